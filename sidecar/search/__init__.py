@@ -1,0 +1,1 @@
+"""Searches with topics: what to ask the backend, and what to answer."""

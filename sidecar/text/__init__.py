@@ -1,0 +1,1 @@
+"""Text to integer arrays: markup, languages, words and their vectors."""

@@ -1,0 +1,65 @@
+"""A caller's dictionary of exact texts, globs and regular expressions, matched whole and without case."""
+
+import fnmatch
+import re
+import reprlib
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+from math import prod
+
+import regex
+
+from sidecar.errors import InvalidInput, TooLarge
+
+MAX_PATTERNS = 500
+MAX_REPEATS = 1_000
+_MATCH_SECONDS = 0.1
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+@dataclass(frozen=True)
+class Patterns:
+    exact: frozenset[str]
+    expressions: tuple[regex.Pattern, ...]
+
+    @staticmethod
+    @lru_cache(maxsize=32)
+    def of(entries: tuple[str, ...]) -> "Patterns":
+        exact, sources = set(), []
+        for entry in entries:
+            if len(entry) > 2 and entry[0] == entry[-1] == "/":
+                sources.append(entry[1:-1])
+            elif "*" in entry or "?" in entry:
+                sources.append(fnmatch.translate(_plain(entry).replace("[", "[[]")))
+            else:
+                exact.add(_plain(entry))
+        if len(sources) > MAX_PATTERNS:
+            raise TooLarge(f"{len(sources):,} globs and regular expressions; use at most {MAX_PATTERNS}.")
+        return Patterns(frozenset(exact), tuple(map(_compile, sources)))
+
+    def __bool__(self) -> bool:
+        return bool(self.exact or self.expressions)
+
+    def match(self, text: str) -> bool:
+        plain = _plain(text)
+        try:
+            return plain in self.exact or any(
+                expression.fullmatch(plain, timeout=_MATCH_SECONDS) for expression in self.expressions
+            )
+        except TimeoutError:
+            raise InvalidInput("A regular expression in a dictionary is too slow. Simplify it.") from None
+
+
+def _compile(source: str) -> regex.Pattern:
+    shown = reprlib.repr(source)
+    # The compiler unrolls counted repeats, so nested ones could fill the memory.
+    if prod(max(int(count), 1) for count in re.findall(r"\{\s*(\d+)", source)) > MAX_REPEATS:
+        raise TooLarge(f"{shown} repeats more than {MAX_REPEATS:,} times. Use * or +.")
+    try:
+        return regex.compile(source, regex.IGNORECASE)
+    except regex.error as error:
+        raise InvalidInput(f"{shown} is no regular expression: {error}.") from None
