@@ -1,0 +1,104 @@
+"""OpenSearch as a child process, with its settings, data and log in a folder of its own."""
+
+import json
+import os
+import pwd
+import shutil
+import signal
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from sidecar.demo.conda import installed_prefix
+
+STOP_SECONDS = 30
+
+# Our end of the server's standard input closes however we die, even by SIGKILL. Then its group is killed.
+TETHERED = 'exec 3<&0; (read -r _ <&3; kill -KILL 0) & exec "$@" </dev/null 3<&-'
+
+
+class ProcessNode:
+    def __init__(self, prefix: Path, folder: Path) -> None:
+        self._prefix = prefix
+        self._folder = folder
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def start(self) -> None:
+        with (self._folder / "output.log").open("ab") as log:
+            self._process = subprocess.Popen(
+                ["sh", "-c", TETHERED, "sh", self._prefix / "libexec/opensearch/bin/opensearch"],
+                # Nothing is inherited: JAVA_HOME or OPENSEARCH_* would be meant for another server.
+                env={
+                    "PATH": os.environ.get("PATH", os.defpath),
+                    "LANG": "C.UTF-8",
+                    "OPENSEARCH_JAVA_HOME": str(self._prefix / "lib/jvm"),
+                    "OPENSEARCH_PATH_CONF": str(self._folder / "config"),
+                    "OPENSEARCH_TMPDIR": str(self._folder / "tmp"),
+                },
+                cwd=self._folder,
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+                **_unprivileged(),
+            )
+
+    def stop(self, grace: float = STOP_SECONDS) -> None:
+        if self._process is None:
+            return
+        self._process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(grace)
+        with self._process, suppress(ProcessLookupError):  # leaving it closes the pipe and waits
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process = None
+
+    def is_running(self) -> bool:
+        return self._process is not None and self._process.poll() is None
+
+    def log(self) -> str:
+        lines = (self._folder / "output.log").read_text(errors="replace").splitlines()
+        return "\n".join(line for line in lines if not line.startswith("\t"))  # without Java's stack frames
+
+
+@contextmanager
+def process_node(version: str, port: int, settings: Mapping[str, str]) -> Iterator[ProcessNode]:
+    prefix = installed_prefix(version)
+    # Beside the installation, since the temporary folder may be small or closed to other users.
+    with tempfile.TemporaryDirectory(prefix="server-", dir=prefix.parent) as name:
+        folder = Path(name)
+        _configure(prefix, folder, {**settings, "http.port": str(port)})
+        node = ProcessNode(prefix, folder)
+        try:
+            yield node
+        finally:
+            node.stop(grace=0)  # its data is about to be deleted
+
+
+def _configure(prefix: Path, folder: Path, settings: Mapping[str, str]) -> None:
+    """Point everything that the server writes at `folder`, so that servers can share an installation."""
+    config = shutil.copytree(prefix / "libexec/opensearch/config", folder / "config")
+    (folder / "tmp").mkdir()
+    own = {
+        "network.host": "127.0.0.1",
+        "transport.port": "0",
+        "path.data": str(folder / "data"),
+        "path.logs": str(folder / "logs"),
+    }
+    (config / "opensearch.yml").write_text(json.dumps({**settings, **own}))  # JSON is YAML
+    java_options = (config / "jvm.options").read_text().splitlines(keepends=True)
+    (config / "jvm.options").write_text("".join(line for line in java_options if "logs/" not in line))
+    if owner := _unprivileged():
+        for path in [*folder.rglob("*"), folder]:
+            os.chown(path, owner["user"], owner["group"])
+
+
+def _unprivileged() -> dict[str, Any]:
+    """Popen's arguments for leaving root behind, as OpenSearch demands."""
+    if os.geteuid() != 0:
+        return {}
+    nobody = pwd.getpwnam("nobody")
+    return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}

@@ -1,0 +1,84 @@
+import os
+import shutil
+import uuid
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from opensearchpy import OpenSearch
+
+from tests.backend import chosen_backend
+
+# The same examples on every run, and no verdict that depends on how busy the machine is.
+settings.register_profile(
+    "repeatable", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("repeatable")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "end_to_end: talks to a real OpenSearch")
+
+
+def pytest_itemcollected(item):
+    if "backend_url" in item.fixturenames:
+        item.add_marker("end_to_end")
+
+
+@pytest.fixture(scope="session")
+def backend_url():
+    with chosen_backend() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def second_backend_url():
+    with chosen_backend("SHOC_TEST_SECOND_BACKEND") as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def backend(backend_url):
+    """A client that goes straight to OpenSearch."""
+    with OpenSearch(backend_url, timeout=60) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def sidecar_url(backend_url):
+    from tests.serving import running_sidecar
+
+    with running_sidecar(backend_url) as sidecar:
+        yield sidecar.url
+
+
+@pytest.fixture
+def index_name(backend):
+    """A name that no other test uses. Every index that begins with it is deleted afterwards."""
+    name = f"test-{uuid.uuid4().hex[:12]}"
+    yield name
+    backend.indices.delete(index=f"{name}*")
+
+
+@pytest.fixture(scope="session")
+def node():
+    """The path of Node.js, with the packages of tests/package.json installed."""
+    path = shutil.which("node")
+    if not path or not (Path(__file__).parent / "node_modules").is_dir():
+        missing("Install Node.js 20 or later, then run: npm install --prefix tests")
+    return path
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """The path of Chromium or Chrome."""
+    names = [os.environ.get("SHOC_TEST_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    path = next(filter(None, map(shutil.which, names)), None)
+    if not path:
+        missing("Install Chromium (apt-get install chromium), or give its path in SHOC_TEST_CHROMIUM")
+    return path
+
+
+def missing(remedy):
+    """A laptop may lack a program. CI may not: there, a skipped test would hide a fault."""
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(remedy)
