@@ -46,7 +46,7 @@ async def _install(version: str, prefix: Path) -> None:
     try:
         records = await rattler.solve(
             ["conda-forge"],
-            [f"opensearch {version}", java],
+            [f"opensearch =={version}", java],
             gateway=rattler.Gateway(cache_dir=prefix.parent / "repodata"),
             virtual_packages=rattler.VirtualPackage.detect(),
         )
