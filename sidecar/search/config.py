@@ -1,0 +1,43 @@
+"""What an operator decides about searches with topics."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from sidecar.search.options import SearchOptions
+
+if TYPE_CHECKING:
+    from sidecar.text.vectors import WordVectors
+
+MEGABYTE = 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Limits:
+    """These bind only requests that ask for topics."""
+
+    body_size: int = 10 * MEGABYTE  # both on the wire and decompressed
+    json_depth: int = 100
+    aggregations: int = 32  # `shoc` aggregations in one request, over all the items of an _msearch
+    window_bytes: int = 32 * MEGABYTE  # any one answer that the sidecar asks for on its own behalf
+
+
+class Observer:
+    """Hears what the service does, from any thread. Both arguments come from short fixed lists."""
+
+    def stage(self, name: str, seconds: float) -> None:
+        """`name` is page, discovery, window, cluster, sub_aggregations or merge."""
+
+    def degraded(self, cause: str) -> None:
+        """`cause` is overload, time_budget, backend, limit, input or engine."""
+
+
+@dataclass(frozen=True)
+class SearchConfig:
+    defaults: SearchOptions = field(default_factory=SearchOptions)
+    limits: Limits = field(default_factory=Limits)
+    time_budget: float = 2.0  # seconds that topics may add once the caller's own hits have arrived
+    max_in_flight: int = 16  # requests that are clustered at once; further ones get their hits alone
+    vectors: WordVectors | None = None
+    observer: Observer = field(default_factory=Observer)
