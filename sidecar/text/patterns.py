@@ -17,6 +17,14 @@ MAX_REPEATS = 1_000
 _MATCH_SECONDS = 0.1
 
 
+def is_pattern(entry: str) -> bool:
+    return "*" in entry or "?" in entry or _is_expression(entry)
+
+
+def _is_expression(entry: str) -> bool:
+    return len(entry) > 2 and entry[0] == entry[-1] == "/"
+
+
 def _plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
@@ -31,9 +39,9 @@ class Patterns:
     def of(entries: tuple[str, ...]) -> "Patterns":
         exact, sources = set(), []
         for entry in entries:
-            if len(entry) > 2 and entry[0] == entry[-1] == "/":
+            if _is_expression(entry):
                 sources.append(entry[1:-1])
-            elif "*" in entry or "?" in entry:
+            elif is_pattern(entry):
                 sources.append(fnmatch.translate(_plain(entry).replace("[", "[[]")))
             else:
                 exact.add(_plain(entry))

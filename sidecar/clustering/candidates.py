@@ -1,0 +1,71 @@
+"""Decide which phrases may group hits, and how well each would serve as a label."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sidecar.clustering.phrases import Phrases
+from sidecar.clustering.wording import Wording
+from sidecar.text.languages import Grade
+from sidecar.text.patterns import Patterns
+from sidecar.text.tokens import Tokens, spans
+
+_UBIQUITOUS_SHARE = 0.9
+_HITS_TO_TELL_UBIQUITY = 8
+LENGTH_MERITS = np.array([0, 1, 1.3, 1.3, 1.15])
+WEAK_EDGE = 0.8
+CAPITAL_MERIT = 0.3
+QUERY_MERIT = 1.0
+
+
+@dataclass(frozen=True)
+class Candidates:
+    muted: NDArray[np.uint64]  # sorted keys of words that must not group hits
+    usable: NDArray[np.bool_]  # (phrases,) whether one may group hits
+    merits: NDArray[np.float32]  # (phrases,) as a label; 0 for never
+    words: NDArray[np.uint64]  # (MAX_WORDS, phrases) keys of the words that set a label apart; else 0
+
+
+def judge_phrases(
+    tokens: Tokens, phrases: Phrases, query_keys: NDArray[np.uint64], excluded: Patterns
+) -> Candidates:
+    keys, grades = phrases.words(tokens.keys), phrases.words(tokens.grades)
+    is_word = phrases.lengths == 1
+    banned = _banned(tokens, phrases, excluded) if excluded else np.zeros(len(phrases), bool)
+    # A word in nearly every hit tells them apart no better than the query does.
+    ubiquitous = phrases.hit_counts >= max(_UBIQUITOUS_SHARE * tokens.hit_count, _HITS_TO_TELL_UBIQUITY)
+    muted = np.unique(np.concatenate((query_keys, keys[0, is_word & (ubiquitous | banned)])))
+    is_muted = (
+        muted.take(muted.searchsorted(keys), mode="clip") == keys
+        if len(muted)
+        else np.zeros(keys.shape, bool)
+    )
+
+    own_grades = grades * ~is_muted
+    best_grade, last_grade = own_grades.max(axis=0), grades[phrases.lengths - 1, np.arange(len(phrases))]
+    usable = (best_grade > Grade.STOP) & ~banned
+    # A number is a name only after a word: "Apollo 13" for the query "apollo".
+    is_numbered = (grades[0] == Grade.CONTENT) & (own_grades[1] == Grade.NUMBER) & (phrases.lengths == 2)
+    merits = (usable & ((best_grade == Grade.CONTENT) | is_numbered)) * LENGTH_MERITS[phrases.lengths]
+    merits *= np.where((grades[0] == Grade.WEAK) | (last_grade == Grade.WEAK), WEAK_EDGE, 1)
+    merits *= np.where(is_muted.any(axis=0), QUERY_MERIT, 1)
+    merits *= 1 + CAPITAL_MERIT * phrases.capital_shares
+    return Candidates(muted, usable, merits.astype(np.float32), keys * (own_grades > Grade.STOP))
+
+
+def _banned(tokens: Tokens, phrases: Phrases, excluded: Patterns) -> NDArray[np.bool_]:
+    """Phrases that the caller excluded, and their pieces that hardly occur elsewhere."""
+    wording = Wording(tokens, phrases)
+    matches = np.array(
+        [any(map(excluded.match, {wording.label(p), *wording.spellings(p, 8)})) for p in range(len(phrases))],
+        bool,
+    )
+    lengths = phrases.lengths[phrases.owners]
+    covered = np.zeros(len(tokens.keys), bool)
+    covered[spans(phrases.positions[matches[phrases.owners]], lengths[matches[phrases.owners]])] = True
+    inside = covered[phrases.positions] & covered[phrases.positions + lengths - 1]
+    banned: NDArray[np.bool_] = np.bincount(phrases.owners, inside, len(phrases)) > 0.7 * np.diff(
+        phrases.starts
+    )
+    return banned

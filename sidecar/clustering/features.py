@@ -1,0 +1,71 @@
+"""What the methods see of a hit: a row of terms and a direction of meaning."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from sidecar.clustering.meaning import common_part, directions, pooled_vectors
+from sidecar.clustering.phrases import Phrases
+from sidecar.clustering.reading import Hits
+from sidecar.clustering.term_matrix import GRADE_WEIGHTS, Occurrences, Terms, term_matrix, weigh_terms
+from sidecar.text.tokens import Tokens
+from sidecar.text.vectors import WordVectors
+
+
+@dataclass(frozen=True)
+class Features:
+    terms: csr_array  # (hits, terms)
+    directions: NDArray[np.float32] | None  # (hits, dimensions)
+
+
+@dataclass(frozen=True)
+class FeatureSpace:
+    """All that is needed to give later hits the features that the sample got."""
+
+    terms: Terms
+    muted: NDArray[np.uint64]  # sorted keys of words that must not group hits
+    word_vectors: WordVectors | None
+    common: NDArray[np.float32] | None
+
+    def features(self, hits: Hits) -> Features:
+        telling, found = telling_weights(hits.tokens, self.muted), self.terms.find(hits.tokens)
+        vectors = _vectors(hits, telling, found, self.word_vectors)
+        return Features(
+            term_matrix(hits.tokens, self.terms, found, telling),
+            None if vectors is None or self.common is None else directions(vectors, self.common),
+        )
+
+
+def fit_features(
+    hits: Hits,
+    phrases: Phrases,
+    usable: NDArray[np.bool_],
+    muted: NDArray[np.uint64],
+    word_vectors: WordVectors | None,
+) -> tuple[FeatureSpace, Features]:
+    telling, found = telling_weights(hits.tokens, muted), Occurrences(phrases.positions, phrases.owners)
+    terms = weigh_terms(hits.tokens, phrases, telling, usable)
+    vectors = _vectors(hits, telling, found, word_vectors)
+    common = None if vectors is None else common_part(vectors)
+    return FeatureSpace(terms, muted, word_vectors, common), Features(
+        term_matrix(hits.tokens, terms, found, telling),
+        None if vectors is None or common is None else directions(vectors, common),
+    )
+
+
+def telling_weights(tokens: Tokens, muted: NDArray[np.uint64]) -> NDArray[np.float32]:
+    """How much each token says about its hit's topic."""
+    weights: NDArray[np.float32] = GRADE_WEIGHTS.take(tokens.grades)
+    if len(muted):
+        weights[np.isin(tokens.keys, muted)] = 0
+    return weights
+
+
+def _vectors(
+    hits: Hits, telling: NDArray[np.float32], found: Occurrences, model: WordVectors | None
+) -> NDArray[np.float32] | None:
+    if hits.embeddings is not None or model is None:
+        return hits.embeddings
+    return pooled_vectors(hits.tokens, telling, found.positions, model)

@@ -1,0 +1,85 @@
+"""The recipe that fits topics to a sample. Each stage has a module of its own."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sidecar.clustering import orthogonal, rotated, signature
+from sidecar.clustering.candidates import judge_phrases
+from sidecar.clustering.documents import Documents
+from sidecar.clustering.features import Features, fit_features
+from sidecar.clustering.grouping import Grouping
+from sidecar.clustering.labels import JOINER, name_groups
+from sidecar.clustering.model import Model
+from sidecar.clustering.options import ClusterOptions
+from sidecar.clustering.phrases import find_phrases
+from sidecar.clustering.pruning import prune
+from sidecar.clustering.reading import read_sample
+from sidecar.clustering.term_matrix import presence
+from sidecar.clustering.wording import Wording
+from sidecar.errors import OutOfTime
+from sidecar.text.dictionaries import stem_keys
+from sidecar.text.patterns import Patterns, is_pattern
+from sidecar.text.vectors import WordVectors, english_vectors
+
+_METHODS: dict[str, Callable[[Features, ClusterOptions], Grouping]] = {
+    "rotated": rotated.group,
+    "orthogonal": orthogonal.group,
+    "signature": signature.group,
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    query: str
+    options: ClusterOptions
+    vectors: WordVectors | None  # the server's own model
+    deadline: float | None
+
+    def check_time(self) -> None:
+        if self.deadline is not None and time.monotonic() > self.deadline:
+            raise OutOfTime("Clustering ran out of time. Lower sample_size or window_size.")
+
+    def word_vectors(self, language: str) -> WordVectors | None:
+        if not self.options.semantic or self.options.method != "rotated":
+            return None
+        if self.vectors and self.vectors.covers(language):
+            return self.vectors
+        return english_vectors() if language == "en" else None
+
+
+def fit(documents: Documents, job: Job, main: Model | None = None) -> tuple[Model, NDArray[np.intp]]:
+    """The model, and each document's row in its sample. Leftovers come with the `main` model."""
+    options = job.options
+    reading, sample = read_sample(documents, options, main and main.reading)
+    tokens, language = sample.hits.tokens, reading.languages[0]
+    job.check_time()
+
+    phrases = find_phrases(tokens)
+    muted = main.space.muted if main else np.array(stem_keys([job.query], language)[0], np.uint64)
+    candidates = judge_phrases(tokens, phrases, muted, _excluded(options.exclude_labels))
+    job.check_time()
+
+    space, features = fit_features(
+        sample.hits, phrases, candidates.usable, candidates.muted, job.word_vectors(language)
+    )
+    job.check_time()
+
+    grouping = _METHODS[options.method](features, options)
+    job.check_time()
+
+    overlaps = (presence(features.terms).T @ (grouping.sample.strengths > 0).astype(np.float32)).T[
+        :, : len(phrases)
+    ]
+    names = name_groups(grouping, overlaps, phrases.hit_counts, candidates, Wording(tokens, phrases))
+    roots = prune(grouping, names, options)
+    return Model(roots, reading, space, grouping.place, sample.fingerprints, grouping.sample), sample.places
+
+
+def _excluded(labels: tuple[str, ...]) -> Patterns:
+    """To exclude a label of two phrases is to exclude both."""
+    halves = [half for label in labels if not is_pattern(label) for half in label.split(JOINER)]
+    return Patterns.of((*labels, *halves))

@@ -1,0 +1,25 @@
+"""What every method hands back: a tree of groups, and the means to place any hit in it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sidecar.clustering.features import Features
+
+
+@dataclass(frozen=True)
+class Placement:
+    strengths: NDArray[np.float32]  # (hits, groups) up to 1; 0 where a hit is no member
+    coordinates: NDArray[np.float32]  # (hits, axes) in the reduced space
+
+
+@dataclass(frozen=True)
+class Grouping:
+    parents: list[int]  # each group's parent, which comes before it, or -1
+    sample: Placement
+    place: Callable[[Features], Placement]  # row by row, so that batches do not matter
+    # (groups, terms) for a method that induces its own labels; one row for each base group in `bases`.
+    label_weights: NDArray[np.float32] | None = None
+    bases: list[list[int]] | None = None

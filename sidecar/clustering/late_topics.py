@@ -1,0 +1,54 @@
+"""Topics that appear only past the sample, fitted to the first hits that fold-in leaves over."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sidecar.clustering.documents import Documents
+from sidecar.clustering.fitting import Job, fit
+from sidecar.clustering.model import Model
+from sidecar.clustering.reading import RawHits
+
+LATE_SAMPLE_SIZE = 100
+# Leftovers are many and unrelated, so small groups arise among them by chance.
+MIN_LATE_TOPIC = 5
+
+
+@dataclass(frozen=True)
+class LateTopics:
+    """Until its sample is full the model is provisional; that is why batches do not matter."""
+
+    sample: Documents = field(default_factory=lambda: Documents([], [], [], []))
+    model: Model | None = None
+    positions: tuple[NDArray[np.intp], ...] = ()  # of the leftovers in the window, in parts
+    strengths: tuple[NDArray[np.float32], ...] = ()  # likewise; empty while there is no model
+
+    def extended(
+        self, batch: Documents, hits: RawHits, leftovers: NDArray[np.intp], offset: int, main: Model, job: Job
+    ) -> "LateTopics":
+        """Take in `leftovers`, which are rows of a batch that begins at `offset` in the window."""
+        if len(main.roots) >= job.options.size or not len(leftovers):
+            return self
+        late = replace(self, positions=(*self.positions, leftovers + offset))
+        room = LATE_SAMPLE_SIZE - len(self.sample)
+        if room:
+            late = replace(late, sample=self.sample + batch.picked(leftovers[:room].tolist()))._fitted(
+                main, job
+            )
+        if late.model and len(leftovers) > room:
+            strengths = late.model.fold_in(hits)[0].strengths[leftovers[room:]]
+            late = replace(late, strengths=(*late.strengths, strengths))
+        return late
+
+    def _fitted(self, main: Model, job: Job) -> "LateTopics":
+        if len(self.sample) < MIN_LATE_TOPIC:
+            return self
+        model, places = fit(self.sample, job, main)
+        sizes = np.count_nonzero(model.sample.strengths, axis=0)
+        known = {phrase for root in main.roots for phrase in root.phrases}
+        roots = [r for r in model.roots if sizes[r.column] >= MIN_LATE_TOPIC and known.isdisjoint(r.phrases)]
+        if not roots:
+            return replace(self, model=None, strengths=())
+        model = replace(model, roots=tuple(roots[: job.options.size - len(main.roots)]))
+        return replace(self, model=model, strengths=(model.sample.strengths[places],))

@@ -1,0 +1,61 @@
+"""The method of Abdulla, Abdelrahman and Snasel: hits whose rounded rank-k rows agree are one group."""
+
+from collections import Counter
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from sidecar.clustering.features import Features
+from sidecar.clustering.grouping import Grouping, Placement
+from sidecar.clustering.hierarchy import organise
+from sidecar.clustering.options import ClusterOptions
+from sidecar.clustering.orthogonal import CHILD_THRESHOLD, MERGE_THRESHOLD, Decomposition, decompose
+from sidecar.clustering.term_matrix import presence
+
+# The paper gives neither the rank nor the rounding.
+QUALITY = 0.65
+ROUNDING = 0.5
+MAX_RANK = 30
+MAX_GROUPS = 100
+MAX_TERMS = 1_000
+
+
+def signatures(matrix: csr_array, svd: Decomposition, rounding: float) -> NDArray[np.bool_]:
+    """(hits, terms): the rows of the rank-k matrix, rounded."""
+    return np.asarray(matrix @ svd.term_vectors @ svd.term_vectors.T >= rounding - 1e-9)
+
+
+def group(features: Features, options: ClusterOptions) -> Grouping:
+    # The reconstruction is dense, and only frequent terms can survive its rounding.
+    hit_counts = np.bincount(features.terms.indices, minlength=features.terms.shape[1])
+    columns = np.sort(np.argsort(-hit_counts, kind="stable")[:MAX_TERMS])
+    matrix = presence(features.terms)[:, columns]
+    svd = decompose(matrix, options.quality or QUALITY, MAX_RANK)
+    rounding = options.strength or ROUNDING
+
+    rows = signatures(matrix, svd, rounding)
+    joined = Counter(row.tobytes() for row in rows if row.any()).most_common(MAX_GROUPS)
+    patterns = np.array([np.frombuffer(row, bool) for row, _ in joined], np.float32)
+    patterns = patterns.reshape(len(joined), len(columns))
+
+    def base_strengths(hit_rows: NDArray[np.bool_]) -> NDArray[np.float32]:
+        """A hit joins each group whose signature it shares, or mostly shares; that lets groups merge."""
+        shared = hit_rows.astype(np.float32) @ patterns.T
+        likeness = shared / (hit_rows.sum(axis=1)[:, None] + patterns.sum(axis=1) - shared)
+        return np.where(likeness >= 0.5, likeness, 0).astype(np.float32)
+
+    hierarchy = organise(
+        base_strengths(rows) > 0,
+        options.merge_threshold or MERGE_THRESHOLD,
+        options.child_threshold or CHILD_THRESHOLD,
+    )
+
+    def place(hits: Features) -> Placement:
+        binary = presence(hits.terms)[:, columns]
+        strengths = hierarchy.strengths(base_strengths(signatures(binary, svd, rounding)))
+        return Placement(strengths, (binary @ svd.term_vectors).astype(np.float32))
+
+    label_weights = np.zeros((len(patterns), len(hit_counts)), np.float32)
+    label_weights[:, columns] = patterns @ svd.term_vectors @ svd.term_vectors.T * patterns
+    return Grouping(hierarchy.parents, place(features), place, label_weights, hierarchy.bases)

@@ -1,0 +1,36 @@
+"""How alike two hits are: the cosine of their terms, blended with that of their meaning."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from sidecar.clustering.features import Features
+from sidecar.clustering.meaning import SCALE
+
+MEANING_WEIGHT = 0.8
+
+
+@dataclass(frozen=True)
+class Similarity:
+    """Compares any hits with the sample."""
+
+    sample_terms: csr_array  # (terms, sample)
+    sample_directions: NDArray[np.float32] | None
+
+    @staticmethod
+    def to(sample: Features) -> "Similarity":
+        return Similarity(sample.terms.T.tocsr(), sample.directions)
+
+    def of(self, hits: Features) -> NDArray[np.float32]:
+        """(hits, sample), from 0 to 1."""
+        similarities: NDArray[np.float32] = (hits.terms @ self.sample_terms).toarray()
+        if hits.directions is not None and self.sample_directions is not None:
+            # Squaring keeps close pairs and fades the faint likeness that any two texts have.
+            cosines = np.maximum(hits.directions @ self.sample_directions.T, 0)
+            cosines *= cosines
+            cosines *= np.float32(MEANING_WEIGHT / SCALE**4)
+            similarities *= np.float32(1 - MEANING_WEIGHT)
+            similarities += cosines
+        return similarities

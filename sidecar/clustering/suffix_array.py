@@ -1,0 +1,96 @@
+"""A suffix array, its LCP array, and the repeated strings that they reveal (SHOC, section 3.2).
+
+Symbols are positive integers. 0 is a boundary, which matches nothing, not even another boundary.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class SuffixArray:
+    symbols: NDArray[np.intp]  # the text, followed by boundaries
+    order: NDArray[np.intp]  # where each suffix starts, sorted; those that start at a boundary are left out
+    lcp: NDArray[np.intp]  # (suffixes + 1,) symbols shared with the suffix before, up to `depth`
+    depth: int
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """Every string that occurs twice or more, shortest first. Its occurrences are adjacent in `order`."""
+
+    firsts: NDArray[np.intp]  # where they begin in `order`
+    frequencies: NDArray[np.intp]
+    lengths: NDArray[np.intp]
+    left_complete: NDArray[np.bool_]
+    right_complete: NDArray[np.bool_]
+    stabilities: NDArray[np.float64]  # the paper's mutual information; 1 for a single symbol
+
+
+def suffix_array(text: NDArray[np.intp], depth: int) -> SuffixArray:
+    """Sort the suffixes by their first `depth` symbols; ties stay in text order."""
+    symbols = np.concatenate((text, np.zeros(depth, np.intp)))
+    starts = text.nonzero()[0]
+    windows = symbols[starts + np.arange(depth)[:, None]]
+    order = _sort_columns(windows, int(symbols.max()).bit_length())
+    windows = windows.take(order, axis=1)
+    same = (windows[:, 1:] == windows[:, :-1]) & (windows[:, 1:] != 0)
+    lcp = np.zeros(len(order) + 1, np.intp)
+    still_same = True
+    for row in same:
+        still_same = still_same & row
+        lcp[1:-1] += still_same
+    return SuffixArray(symbols, starts[order], lcp, depth)
+
+
+def _sort_columns(windows: NDArray[np.intp], symbol_bits: int) -> NDArray[np.intp]:
+    """Radix sort from the last row up, with as many rows a pass as fit into 63 bits beside the place."""
+    count = windows.shape[1]
+    place_bits = count.bit_length()
+    step = (63 - place_bits) // max(symbol_bits, 1)
+    order = places = np.arange(count)
+    for end in range(len(windows), 0, -step):
+        rows = windows[max(end - step, 0) : end]
+        packed = (rows << (place_bits + symbol_bits * np.arange(len(rows))[::-1, None])).sum(axis=0)
+        order = order[np.sort(packed[order] | places) & ((1 << place_bits) - 1)]
+    return order
+
+
+def find_repeats(suffixes: SuffixArray) -> Repeats:
+    """Figures 4 and 8 in one pass, for strings shorter than the array's depth.
+
+    A string of length n is a maximal stretch of LCP values >= n. It is right-complete if one of them
+    is just n, and left-complete if the symbols before its occurrences differ, which spares the
+    paper's second suffix array.
+    """
+    order, lcp, width = suffixes.order, suffixes.lcp, len(suffixes.lcp)
+    # One row of LCP values for each length; each row begins and ends outside a stretch.
+    inside = (lcp > np.arange(suffixes.depth - 1)[:, None]).ravel()
+    edges = (inside[1:] != inside[:-1]).nonzero()[0]
+    begins, frequencies = edges[::2], edges[1::2] - edges[::2] + 1
+    rows, firsts = np.divmod(begins, width)
+    lasts = firsts + frequencies - 1
+
+    before = suffixes.symbols[order - 1]
+    changes = np.concatenate(([0], ((before[1:] != before[:-1]) | (before[1:] == 0)).cumsum()))
+    shortest = np.minimum.reduceat(lcp, np.stack((firsts + 1, lasts + 1), axis=1).ravel())[::2]
+
+    # Without its last symbol a string lies in the row above at the same place, and without its
+    # first symbol at the place of the next suffix.
+    places = np.zeros(len(suffixes.symbols), np.intp)
+    places[order] = np.arange(len(order))
+    without_last = frequencies[begins.searchsorted(begins - width, "right") - 1]
+    without_first = frequencies[
+        begins.searchsorted((rows - 1) * width + places[order[firsts] + 1], "right") - 1
+    ]
+    either = np.where(rows > 0, without_last + without_first - frequencies, frequencies)
+    return Repeats(
+        firsts,
+        frequencies,
+        rows + 1,
+        changes[lasts] > changes[firsts],
+        shortest == rows + 1,
+        frequencies / either,
+    )

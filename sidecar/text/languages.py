@@ -1,0 +1,116 @@
+"""What each language makes of a word: its stem, its parts and how much it says."""
+
+import threading
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache
+from importlib.resources import files
+
+import regex
+import Stemmer
+import stopwordsiso
+
+from sidecar.text.language_codes import LANGUAGE_NAMES
+
+
+class Grade(IntEnum):
+    """In rising order of meaning."""
+
+    BREAK = 0  # no word: a phrase ends here
+    STOP = 1  # may stand inside a phrase, and counts for nothing
+    NUMBER = 2  # may end a phrase, as in "Apollo 13"
+    WEAK = 3  # counts for little, and is no label by itself
+    CONTENT = 4
+
+
+# The first language of a script reads that script's words inside any other script's text.
+SCRIPT_LANGUAGES = {
+    "Han": ("zh", "ja"), "Hiragana": ("ja",), "Katakana": ("ja",), "Hangul": ("ko",), "Thai": ("th",),
+    "Cyrillic": ("ru", "uk", "bg", "sr"), "Greek": ("el",), "Arabic": ("ar", "fa", "ur", "ku"),
+    "Hebrew": ("he", "yi"), "Devanagari": ("hi", "mr", "ne"), "Tamil": ("ta",), "Armenian": ("hy",),
+    "Bengali": ("bn",), "Gujarati": ("gu",),
+}  # fmt: skip
+_NOT_LATIN = {code for codes in SCRIPT_LANGUAGES.values() for code in codes} - {"sr", "ku"}
+_SCRIPT = regex.compile("|".join(rf"(?P<{name}>\p{{{name}}})" for name in SCRIPT_LANGUAGES))
+_LETTER = regex.compile(r"\p{L}")
+_LONGEST_LISTED_STOP_WORD = 4
+_PREFIX_LENGTH = 4
+PARTS_PER_WORD = 3
+
+_stemmers = threading.local()  # a Snowball stemmer must stay in one thread
+
+
+def script_of(word: str) -> str | None:
+    """None for Latin and for scripts of no known language."""
+    match = None if word.isascii() else _SCRIPT.search(word)
+    return match.lastgroup if match else None
+
+
+@dataclass(frozen=True)
+class Language:
+    code: str
+    stop_words: frozenset[str]
+    weak_words: frozenset[str]
+
+    def reader_of(self, word: str) -> "Language":
+        """This language, unless the word is in another script."""
+        script = script_of(word)
+        if script is None:
+            return language("en") if self.code in _NOT_LATIN else self
+        codes = SCRIPT_LANGUAGES[script]
+        return self if self.code in codes else language(codes[0])
+
+    def lower(self, word: str) -> str:
+        if self.code == "tr":
+            word = word.replace("I", "ı")
+        return word.replace("İ", "i").lower()  # Python lowers İ to two characters
+
+    def fold(self, word: str) -> str:
+        return self.lower(word).replace("’", "'").replace("-", "").rstrip(".")
+
+    def grade(self, word: str, folded: str) -> Grade:
+        if not word.isalpha() and not _LETTER.search(word):
+            return Grade.NUMBER if word[0].isdigit() else Grade.STOP
+        if folded in self.stop_words or folded.endswith("'"):
+            # US, IT and WHO are names, though a word in a shouted title looks the same.
+            return Grade.WEAK if 1 < len(word) < 4 and word.isupper() else Grade.STOP
+        if len(folded) == 1:
+            script = script_of(word)
+            return Grade.WEAK if script == "Han" or word.isupper() else Grade.STOP
+        return Grade.WEAK if folded in self.weak_words else Grade.CONTENT
+
+    def stem(self, folded: str) -> str:
+        if self.code == "tr":
+            folded = folded.partition("'")[0]  # suffixes follow a name after an apostrophe
+        stemmers = vars(_stemmers)
+        if self.code not in stemmers:
+            name = LANGUAGE_NAMES[self.code].lower()
+            stemmers[self.code] = Stemmer.Stemmer(name, 0) if name in Stemmer.algorithms() else None
+        stemmer = stemmers[self.code]
+        stem: str = (stemmer and stemmer.stemWord(folded)) or folded
+        # Text typed without Turkish letters, and English names in Turkish text, still meet.
+        return stem.replace("ı", "i")
+
+    def parts(self, folded: str) -> list[str]:
+        """Pieces that related words share where no stemmer finds them: characters, or the opening letters."""
+        if script_of(folded) == "Han":
+            return list(folded[-PARTS_PER_WORD:])
+        if self.code == "en" or len(folded) < _PREFIX_LENGTH:
+            return []
+        return [folded.replace("ı", "i")[:_PREFIX_LENGTH]]
+
+
+@cache
+def language(code: str) -> Language:
+    stop_words, weak_words = _own_list(f"{code}.stop"), _own_list(f"{code}.weak")
+    if code != "en":
+        # The public lists hold real topics too, mostly among their longer words.
+        listed = stopwordsiso.stopwords(code)
+        short = {word for word in listed if len(word) <= _LONGEST_LISTED_STOP_WORD or code == "th"}
+        stop_words, weak_words = stop_words | short, weak_words | (listed - short)
+    return Language(code, stop_words, weak_words)
+
+
+def _own_list(name: str) -> frozenset[str]:
+    path = files("sidecar.text") / "lists" / name
+    return frozenset(path.read_text(encoding="utf-8").split() if path.is_file() else ())

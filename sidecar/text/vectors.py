@@ -1,0 +1,95 @@
+"""Static word vectors: a table of sub-word rows, mapped from disk so that workers share its memory."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from tokenizers import Tokenizer
+
+from sidecar.errors import InvalidInput
+from sidecar.text.language_codes import language_code
+
+_FILES = ["model.safetensors", "tokenizer.json"]
+_NUMBER_TYPES = {"F16": "<f2", "F32": "<f4", "F64": "<f8", "I8": "i1"}
+_DIMENSIONS = 256
+
+
+@dataclass(frozen=True, eq=False)
+class WordVectors:
+    table: NDArray[Any]  # (sub-words, dimensions)
+    tokenizer: Any
+    languages: tuple[str, ...]  # empty for a model of all languages
+
+    @staticmethod
+    def load(name_or_folder: str, languages: tuple[str, ...] = ()) -> "WordVectors":
+        """A Model2Vec or Sentence Transformers static model, from a folder or the Hugging Face hub."""
+        codes = tuple(language_code(written) or "" for written in languages)
+        if "" in codes:
+            raise InvalidInput(f"Unknown language [{languages[codes.index('')]}]. Use ISO 639-1 codes.")
+        try:
+            folder = Path(name_or_folder) if Path(name_or_folder).is_dir() else _download(name_or_folder)
+            weights = min(folder.rglob(_FILES[0]), default=folder / _FILES[0])
+            return _open(weights, weights.with_name(_FILES[1]), codes)
+        except Exception as error:  # the hub client and the tokenizer raise many kinds
+            raise InvalidInput(
+                f"Cannot load the word vectors [{name_or_folder}]: {error}. "
+                f"Name a static model's folder, which holds {' and '.join(_FILES)}, or its hub name."
+            ) from error
+
+    @property
+    def dimensions(self) -> int:
+        return int(self.table.shape[1])
+
+    def covers(self, language: str) -> bool:
+        return not self.languages or language in self.languages
+
+    def embed(self, words: list[str]) -> NDArray[np.float32]:
+        """(words, dimensions). The length of a vector says how telling its word is."""
+        pieces = [self.tokenizer.encode(word, add_special_tokens=False).ids for word in words]
+        rows = np.array([row for word in pieces for row in word], np.intp)
+        starts = np.cumsum([0, *map(len, pieces)])
+        sums = csr_array(
+            (np.ones(len(rows), np.float32), np.arange(len(rows)), starts), (len(words), len(rows))
+        )
+        vectors: NDArray[np.float32] = sums @ self.table[rows].astype(np.float32)
+        return vectors
+
+
+@cache
+def english_vectors() -> WordVectors:
+    """WordLlama's table, read from its wheel. Importing the package itself would only cost time."""
+    package = Path(str(distribution("wordllama").locate_file("wordllama")))
+    return _open(
+        package / "weights" / "l2_supercat_256.safetensors",
+        package / "tokenizers" / "l2_supercat_tokenizer_config.json",
+        ("en",),
+    )
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    return Path(snapshot_download(name, allow_patterns=[f"*{file}" for file in _FILES]))
+
+
+def _open(weights: Path, tokenizer_file: Path, languages: tuple[str, ...]) -> WordVectors:
+    # The safetensors library would copy the table into each worker, so we map it ourselves.
+    with weights.open("rb") as file:
+        header_length = int.from_bytes(file.read(8), "little")
+        tensors = json.loads(file.read(header_length))
+    tensors.pop("__metadata__", None)
+    if len(tensors) != 1:
+        raise ValueError(f"it has {len(tensors)} tensors, and a plain static model has one")
+    (tensor,) = tensors.values()
+    offset = 8 + header_length + tensor["data_offsets"][0]
+    table = np.memmap(weights, _NUMBER_TYPES[tensor["dtype"]], "r", offset, tuple(tensor["shape"]))
+    tokenizer = Tokenizer.from_file(str(tokenizer_file))
+    tokenizer.padding = None
+    # Static models put their most telling dimensions first.
+    return WordVectors(np.asarray(table)[:, :_DIMENSIONS], tokenizer.compile(), languages)
