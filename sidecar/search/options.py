@@ -19,11 +19,15 @@ FieldNames = FieldName | Annotated[tuple[FieldName, ...], Meta(max_length=MAX_FI
 class SearchOptions(ClusterOptions, frozen=True, kw_only=True, forbid_unknown_fields=True):
     title: Annotated[
         FieldNames | None,
-        Meta(description="Fields read whole. Dotted paths go through objects and arrays. Discovered if unset."),
+        Meta(
+            description="Fields read whole. Dotted paths go through objects and arrays. Discovered if unset."
+        ),
     ] = None
     highlight: Annotated[
         FieldNames | None,
-        Meta(description="Fields read as snippets around the query, or as their opening. Discovered if unset."),
+        Meta(
+            description="Fields read as snippets around the query, or as their opening. Discovered if unset."
+        ),
     ] = None
     window_size: Annotated[
         Annotated[int, Meta(ge=1, le=MAX_WINDOW_SIZE)] | None,

@@ -1,0 +1,129 @@
+"""The Carrot2 plugin's endpoints: the hits of one search are clustered, and answered in its format."""
+
+import itertools
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+from msgspec import field
+
+from sidecar.clustering.result import Result, Topic
+from sidecar.errors import InvalidInput
+from sidecar.search import carrot2_request
+from sidecar.search.carrot2_request import ALGORITHMS, LANGUAGE_KEY, ClusteringRequest, FieldMapping
+from sidecar.search.clusterer import Clusterer, Overloaded
+from sidecar.search.config import SearchConfig
+from sidecar.search.exchange import Backend, Reply, Request
+from sidecar.search.jsontext import Json, decode_for_reading
+from sidecar.search.page import NOT_PLAIN_JSON, UNREADABLE, Page
+from sidecar.search.replies import JSON_HEADERS, no_topics, rewritten, unchanged, warning
+from sidecar.search.window import Hit, values_at
+from sidecar.text.language_codes import LANGUAGE_NAMES
+
+_UNGROUPED = "Ungrouped documents"
+
+
+class _Hit(Hit):
+    fields: dict[str, list[Any]] = field(default_factory=dict)
+
+
+_HIT = msgspec.json.Decoder(_Hit, float_hook=float)
+
+
+def list_algorithms(request: Request) -> Reply:
+    if request.body:
+        raise InvalidInput("[_algorithms] takes no body.")
+    return rewritten(request, Reply(200, JSON_HEADERS, b""), {"algorithms": ALGORITHMS}, ())
+
+
+def answer(
+    backend: Backend, config: SearchConfig, clusterer: Clusterer, request: Request, *, shed: bool
+) -> Reply:
+    started = time.monotonic()
+    asked = carrot2_request.parse(request, config)
+    reply = backend.send(asked.search).result()
+    if reply.status != 200:
+        return reply
+    searched = time.monotonic()
+    config.observer.stage("page", searched - started)
+    try:
+        page = Page(reply.body)
+    except UNREADABLE:
+        return unchanged(reply, clusterer.report(InvalidInput(NOT_PLAIN_JSON)))
+    warnings = (
+        [warning(f"These attributes have no effect: {', '.join(asked.ignored)}.")] if asked.ignored else []
+    )
+    try:
+        if shed:
+            raise Overloaded
+        clusters, outcome = _cluster(clusterer, page, asked)
+    except Exception as error:
+        reason = clusterer.report(error)
+        clusters, outcome = [], {"languages": "", "error": reason}
+        warnings.append(no_topics(reason))
+    finished = time.monotonic()
+    info = {
+        "algorithm": f"SHOC ({asked.options.method})",
+        "search-millis": _millis(searched - started),
+        "clustering-millis": _millis(finished - searched),
+        "total-millis": _millis(finished - started),
+        "max-hits": "" if asked.max_hits is None else str(asked.max_hits),
+    }
+    added = {
+        "hits": page.found | {"hits": page.hits[: asked.max_hits]},
+        "clusters": clusters,
+        "info": info | outcome,
+    }
+    return rewritten(request, reply, page.parts | added, warnings)
+
+
+def _cluster(clusterer: Clusterer, page: Page, asked: ClusteringRequest) -> tuple[list[Json], Json]:
+    hits = [decode_for_reading(hit, _HIT) for hit in page.hits]
+    result = clusterer.cluster_within_budget(
+        [_document(hit, asked.mapping) for hit in hits], "", asked.options
+    )
+    languages = ", ".join(LANGUAGE_NAMES.get(code, code) for code in result.languages) if hits else ""
+    return _clusters(result, [hit.id for hit in hits], asked.create_ungrouped), {"languages": languages}
+
+
+def _document(hit: _Hit, mapping: FieldMapping) -> Json:
+    def texts(specs: list[str]) -> list[str]:
+        return [value for spec in specs for value in _values(hit, spec) if isinstance(value, str)]
+
+    language = next(reversed(texts(mapping.language)), None)
+    return {"title": texts(mapping.title), "snippet": texts(mapping.content), LANGUAGE_KEY: language}
+
+
+def _values(hit: _Hit, spec: str) -> Sequence[Any]:
+    place, _, name = spec.partition(".")
+    if place == "fields":
+        return hit.fields.get(name, [])[:1]
+    return hit.highlight.get(name, []) if place == "highlight" else values_at(hit.source, name)
+
+
+def _clusters(result: Result, ids: list[str], create_ungrouped: bool) -> list[Json]:
+    numbers = itertools.count(1)
+    clusters = [_written(topic, ids, numbers) for topic in result.topics]
+    if create_ungrouped:
+        others = [ids[position] for position in result.other]
+        last = {"id": next(numbers), "score": 0.0, "label": _UNGROUPED, "phrases": [_UNGROUPED]}
+        clusters.append(last | {"other_topics": True} | ({"documents": others} if others else {}))
+    return clusters
+
+
+def _written(topic: Topic, ids: list[str], numbers: Iterator[int]) -> Json:
+    """In the plugin, a label is its phrases joined by commas."""
+    cluster = {
+        "id": next(numbers),
+        "score": topic.score,
+        "label": topic.label,
+        "phrases": topic.label.split(", "),
+        "documents": [ids[position] for position in topic.members.tolist()],
+    }
+    children = [_written(subtopic, ids, numbers) for subtopic in topic.subtopics]
+    return cluster | {"clusters": children} if children else cluster
+
+
+def _millis(seconds: float) -> str:
+    return str(round(seconds * 1000))

@@ -1,0 +1,97 @@
+"""The engine as a service: a gate that sheds load, a time budget, and a cache of results."""
+
+import hashlib
+import logging
+import threading
+import time
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import msgspec
+from cachetools import LRUCache
+
+from sidecar.clustering.options import ClusterOptions
+from sidecar.clustering.pipeline import cluster_documents
+from sidecar.clustering.result import Result
+from sidecar.errors import BackendError, InvalidInput, OutOfTime, TooLarge
+from sidecar.search.config import MEGABYTE, SearchConfig
+
+Documents = Sequence[Mapping[str, Any]]
+
+# A result is weighed by the text that it came from, which it outweighs several times over.
+_CACHED_TEXT = 2 * MEGABYTE
+_LEAST_WEIGHT = 20_000
+
+logger = logging.getLogger(__name__)
+
+
+class Overloaded(OutOfTime):
+    def __init__(self) -> None:
+        super().__init__("The sidecar is too busy to cluster. Try again, or add workers.")
+
+
+_CAUSES = {
+    Overloaded: "overload",
+    OutOfTime: "time_budget",
+    BackendError: "backend",
+    TooLarge: "limit",
+    InvalidInput: "input",
+}
+
+
+class _Cached(NamedTuple):
+    result: Result
+    weight: int
+
+
+class Clusterer:
+    def __init__(self, config: SearchConfig) -> None:
+        self._config = config
+        self._gate = threading.Semaphore(config.max_in_flight)
+        self._cache: LRUCache[bytes, _Cached] = LRUCache(_CACHED_TEXT, getsizeof=lambda entry: entry.weight)
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def admission(self) -> Iterator[bool]:
+        """Whether there is room for one more clustered request, which then holds its place."""
+        admitted = self._gate.acquire(blocking=False)
+        try:
+            yield admitted
+        finally:
+            if admitted:
+                self._gate.release()
+
+    def cluster_within_budget(self, documents: Documents, query: str, options: ClusterOptions) -> Result:
+        """For callers that already hold their documents. Raises OutOfTime when shed, too."""
+        with self.admission() as admitted:
+            if not admitted:
+                raise Overloaded
+            return self.cluster(documents, query, options, time.monotonic() + self._config.time_budget)
+
+    def cluster(self, documents: Documents, query: str, options: ClusterOptions, deadline: float) -> Result:
+        # The key is all that the result is made of, so only a caller who has read that text can get it.
+        content = msgspec.json.encode([documents, query, options])
+        key = hashlib.blake2b(content).digest()
+        with self._lock:
+            if cached := self._cache.get(key):
+                return cached.result
+        started = time.monotonic()
+        result = cluster_documents(documents, query, options, vectors=self._config.vectors, deadline=deadline)
+        self._config.observer.stage("cluster", time.monotonic() - started)
+        if len(content) <= _CACHED_TEXT:
+            with self._lock:
+                self._cache[key] = _Cached(result, max(len(content), _LEAST_WEIGHT))
+        return result
+
+    def report(self, error: Exception) -> str:
+        """Count an answer that goes out without topics, and give the reason that its caller may see."""
+        cause = next((cause for kind, cause in _CAUSES.items() if isinstance(error, kind)), "engine")
+        self._config.observer.degraded(cause)
+        if cause != "engine":
+            return str(error)
+        # The message of an unforeseen error may quote a document, so only its type and place are told.
+        frames = "".join(traceback.format_tb(error.__traceback__))
+        logger.error("Clustering failed with %s\n%s", type(error).__name__, frames)
+        return f"Clustering failed with {type(error).__name__}. The sidecar's log says where."

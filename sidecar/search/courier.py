@@ -1,0 +1,117 @@
+"""The requests that the sidecar makes on one caller's behalf, under one time budget."""
+
+import math
+import re
+import time
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from sidecar.errors import BackendError, OutOfTime, TooLarge
+from sidecar.search.bodies import header
+from sidecar.search.config import SearchConfig
+from sidecar.search.exchange import Backend, Reply, Request
+from sidecar.search.jsontext import Json, decode_for_reading
+from sidecar.search.request import Search
+
+# A reason can quote the query or a document, so only the types of errors are ever repeated.
+_ERROR_TYPE = re.compile(rb'"type" ?: ?"([a-z_]{1,60})"')
+
+
+class Refused(BackendError):
+    def __init__(self, subject: str, status: int, answer: bytes) -> None:
+        kind = _ERROR_TYPE.search(answer)
+        super().__init__(
+            f"The backend answered {subject} with {status}{f' {kind[1].decode()}' if kind else ''}."
+        )
+        self.answer = answer
+
+
+class _Batch(msgspec.Struct):
+    responses: tuple[msgspec.Raw]
+
+
+class _Status(msgspec.Struct):
+    status: int = 200
+
+
+_BATCH, _STATUS = msgspec.json.Decoder(_Batch), msgspec.json.Decoder(_Status)
+
+
+class Courier:
+    """The budget runs from the arrival of the caller's own `page`, so it bounds what topics add."""
+
+    def __init__(self, backend: Backend, config: SearchConfig, page: Future[Reply]) -> None:
+        self._backend, self._config, self._page = backend, config, page
+        self._sent: dict[Request, Future[Reply]] = {}
+        self._started = time.monotonic()
+        self._deadline = math.inf
+        self.from_elasticsearch = False
+        # The backend warns once per X-Opaque-Id, and not always on the page.
+        self.warnings: list[tuple[str, str]] = []
+        page.add_done_callback(self._page_arrived)
+
+    def _page_arrived(self, page: Future[Reply]) -> None:
+        now = time.monotonic()
+        succeeded = not page.cancelled() and page.exception() is None and page.result().status == 200
+        self._deadline = now + self._config.time_budget if succeeded else now
+        self._config.observer.stage("page", now - self._started)
+
+    @property
+    def deadline(self) -> float:
+        return min(self._deadline, time.monotonic() + self._config.time_budget)
+
+    def send(self, request: Request) -> Future[Reply]:
+        """Equal requests, such as the windows of two aggregations, are sent once."""
+        if request not in self._sent:
+            self._sent[request] = self._backend.send(request, None, self._config.limits.window_bytes)
+        return self._sent[request]
+
+    def ask(self, search: Search, body: Json, subject: str, *, ranked: bool = True) -> "Pending":
+        future = self.send(search.request(body, ranked=ranked))
+        return Pending(lambda: self.receive(future, subject), subject, search.header_line is not None)
+
+    def receive(self, future: Future[Reply], subject: str) -> Reply:
+        wait((future, self._page), return_when=FIRST_COMPLETED)
+        try:
+            reply = future.result(timeout=self.deadline - time.monotonic())
+        except TimeoutError:
+            budget = self._config.time_budget
+            raise OutOfTime(f"The time budget of {budget:g} s ran out while waiting for {subject}.") from None
+        except TooLarge:
+            raise TooLarge(
+                f"The backend's answer for {subject} is over {self._config.limits.window_bytes:,} bytes. "
+                "Lower [window_size], or read long fields with [highlight] rather than [title]."
+            ) from None
+        self.from_elasticsearch |= bool(header(reply.headers, "x-elastic-product"))
+        self.warnings.extend(pair for pair in reply.headers if pair[0].lower() == "warning")
+        return reply
+
+    def __enter__(self) -> "Courier":
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        for future in self._sent.values():
+            future.cancel()
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A search under way."""
+
+    receive: Callable[[], Reply]
+    subject: str
+    in_batch: bool
+
+    def answer(self) -> bytes:
+        reply = self.receive()
+        status, answer = reply.status, reply.body
+        if status == 200 and self.in_batch:
+            answer = bytes(decode_for_reading(answer, _BATCH).responses[0])
+            status = _STATUS.decode(answer).status
+        if status != 200:
+            raise Refused(self.subject, status, answer)
+        return answer

@@ -1,0 +1,108 @@
+"""JSON as search servers speak it, read and written without changing a digit.
+
+They accept comments and lone surrogate escapes, which strict parsers do not, and they reject repeated keys.
+"""
+
+import json
+import re
+import secrets
+from typing import Any, NoReturn, TypeVar
+
+import msgspec
+from msgspec import Raw
+
+from sidecar.errors import InvalidInput
+
+Json = dict[str, Any]
+Decoded = TypeVar("Decoded")
+
+# While a text is taken apart, the `\u` of each lone surrogate is spelled like this, which no text holds.
+_SHIELD = f"\ufdd0{secrets.token_hex(8)}".encode()
+_ESCAPE = re.compile(rb"\\(?:ud[89ab]\w\w\\ud[c-f]\w\w|u(d[89a-f][0-9a-f]{2})|.)", re.IGNORECASE)
+# Every closing mark is optional, so that an unclosed string or comment is passed over only once.
+_STRING_OR_COMMENT = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|//[^\r\n]*+|/\*.*?(?:\*/|\Z)', re.DOTALL)
+_MEMBERS = msgspec.json.Decoder(dict[str, Raw])
+
+
+def decode_request(text: bytes) -> Json:
+    """A caller's object. Its fractions stay `Raw`, to go on to the backend as they were written."""
+    try:
+        value = json.loads(
+            _without_comments(_shielded(text)).decode("utf-8-sig"),
+            parse_float=Raw,
+            parse_constant=_refuse_constant,
+            object_pairs_hook=_object_without_repeats,
+        )
+    except RecursionError:
+        raise InvalidInput("The body is nested too deeply. Flatten it.") from None
+    except ValueError as error:
+        raise InvalidInput(f"The body is not valid JSON: {error}.") from None
+    if not isinstance(value, dict):
+        raise InvalidInput("The body must be a JSON object.")
+    return value
+
+
+def decode_for_reading(text: bytes | Raw, decoder: msgspec.json.Decoder[Decoded]) -> Decoded:
+    """A backend's answer that is only read, so that comments and lone surrogates can be dropped."""
+    try:
+        return decoder.decode(text)
+    except msgspec.DecodeError:
+        mended = _ESCAPE.sub(lambda escape: b" " if escape[1] else escape[0], _unshielded(bytes(text)))
+        return decoder.decode(_without_comments(mended))
+
+
+def members(text: bytes | Raw) -> dict[str, Raw]:
+    """One level of an object, whose values `encode` writes back byte for byte."""
+    try:
+        return _MEMBERS.decode(text)
+    except msgspec.DecodeError:
+        return _MEMBERS.decode(_shielded(bytes(text)))
+
+
+def encode(value: Any, *, pretty: bool = False) -> bytes:
+    text = msgspec.json.encode(value)
+    return _unshielded(msgspec.json.format(text, indent=2) + b"\n" if pretty else text)
+
+
+def with_floats(value: Any) -> Any:
+    """Part of a request with ordinary numbers in place of `Raw` ones."""
+    return json.loads(msgspec.json.encode(value))
+
+
+def check_depth(value: Any, limit: int) -> None:
+    level = [value]
+    for _ in range(limit):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, dict | list)
+        ]
+        if not level:
+            return
+    raise InvalidInput(f"The body is nested too deeply for topics. Use at most {limit} levels.")
+
+
+def _shielded(text: bytes) -> bytes:
+    return _ESCAPE.sub(lambda escape: _SHIELD + escape[1] if escape[1] else escape[0], text)
+
+
+def _unshielded(text: bytes) -> bytes:
+    return text.replace(_SHIELD, b"\\u")
+
+
+def _without_comments(text: bytes) -> bytes:
+    if b"//" not in text and b"/*" not in text:
+        return text
+    return _STRING_OR_COMMENT.sub(lambda found: found[1] or b" ", text)
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is no number")
+
+
+def _object_without_repeats(pairs: list[tuple[str, Any]]) -> Json:
+    value = dict(pairs)
+    if len(value) < len(pairs):
+        raise ValueError("an object repeats a key")
+    return value

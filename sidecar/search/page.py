@@ -1,0 +1,84 @@
+"""The backend's answer to the caller's own search, added to without rewriting any of its values."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import msgspec
+from msgspec import Raw, field
+
+from sidecar.clustering.result import Membership
+from sidecar.search.jsontext import Json, members
+from sidecar.search.window import Identity
+
+Assignments = Mapping[Identity, Sequence[Membership]]
+
+UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError, LookupError)
+NOT_PLAIN_JSON = "The hits are not plain JSON, so they go unchanged. Is there a comment in a document?"
+
+
+@dataclass(frozen=True)
+class Topics:
+    """What one aggregation adds to a page."""
+
+    aggregations: Json  # itself and the pipelines that read it, each under its key in the answer
+    assignments: Assignments
+
+
+class _Named(msgspec.Struct):
+    index: str | None = field(name="_index", default=None)
+    id: str | None = field(name="_id", default=None)
+    routing: str | None = field(name="_routing", default=None)
+
+
+class _Total(msgspec.Struct):
+    value: int
+
+
+_HITS, _NAMED = msgspec.json.Decoder(list[Raw]), msgspec.json.Decoder(_Named)
+_TOTAL = msgspec.json.Decoder(_Total | int | None)
+
+
+class Page:
+    def __init__(self, answer: bytes | Raw) -> None:
+        self.parts = members(answer)
+        self.found = members(self.parts.get("hits", b"{}"))
+        self.hits = _HITS.decode(self.found.get("hits", b"[]"))
+        self.identities = [_identity(hit) for hit in self.hits]
+
+    @property
+    def failed(self) -> bool:
+        """An item of an `_msearch` fails by itself, under a status of 200."""
+        return "error" in self.parts
+
+    @property
+    def total(self) -> int:
+        """At least this many documents match."""
+        total = _TOTAL.decode(self.found.get("total", b"null"))
+        return total.value if isinstance(total, _Total) else total or 0
+
+    def with_topics(self, topics: Mapping[str, Topics]) -> Json:
+        hits = [
+            hit if identity is None else _annotated(hit, identity, topics)
+            for hit, identity in zip(self.hits, self.identities, strict=True)
+        ]
+        aggregations = members(self.parts.get("aggregations", b"{}"))
+        for added in topics.values():
+            aggregations |= added.aggregations
+        return self.parts | {"hits": self.found | {"hits": hits}, "aggregations": aggregations}
+
+
+def _identity(hit: Raw) -> Identity | None:
+    """`stored_fields: _none_` leaves a hit without one."""
+    named = _NAMED.decode(hit)
+    return None if named.index is None or named.id is None else Identity(named.index, named.id, named.routing)
+
+
+def _annotated(hit: Raw, identity: Identity, topics: Mapping[str, Topics]) -> Raw:
+    annotation = {
+        name: [
+            {"id": topic.id, "key": topic.label, "strength": topic.strength}
+            for topic in added.assignments.get(identity, ())
+        ]
+        for name, added in topics.items()
+    }
+    return Raw(b'%b,"_shoc":%b}' % (memoryview(hit)[:-1], msgspec.json.encode(annotation)))

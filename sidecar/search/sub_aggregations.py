@@ -1,0 +1,97 @@
+"""The caller's sub-aggregations, computed by the backend for every topic in one further search."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import msgspec
+from msgspec import Raw
+
+from sidecar.search.aggregation import Aggregation
+from sidecar.search.buckets import OTHER_LABEL, Bucket
+from sidecar.search.jsontext import Json, members
+from sidecar.search.request import Search
+from sidecar.search.window import Coverage
+
+
+@dataclass(frozen=True)
+class Computed:
+    buckets: list[Bucket]
+    pipelines: dict[str, Raw] = field(default_factory=dict)  # the results of the sibling pipelines
+    gaps: tuple[str, ...] = ()
+
+
+def request_body(search: Search, aggregation: Aggregation, buckets: list[Bucket], ids: list[str]) -> Json:
+    """A `filters` aggregation for each set of siblings, so that `bucket_sort` sees one level at a time."""
+    children = {name: child for name, child in aggregation.children.items() if _cut(child) is None}
+    levels = {
+        _level_name(aggregation, parent): {"filters": {"filters": _filters(siblings)}, "aggs": children}
+        for parent, siblings in _levels(buckets)
+    }
+    body = search.matching
+    query = body.get("query", {"match_all": {}})
+    among: Json = {"ids": {"values": ids}}
+    # The query gives `top_hits` its scores and highlights, but a hybrid query cannot be wrapped.
+    if "hybrid" not in query and body.keys().isdisjoint(("knn", "retriever")):
+        among = {"bool": {"must": query, "filter": among}}
+    kept = {key: value for key, value in body.items() if key not in ("knn", "retriever", "rank")}
+    return kept | {"query": among, "size": 0, "aggs": levels | aggregation.pipelines}
+
+
+def read_answer(answer: bytes, aggregation: Aggregation, buckets: list[Bucket], *, typed: bool) -> Computed:
+    parts = members(answer)
+    results = members(parts["aggregations"])
+    keys = {key.partition("#")[2] if typed else key: key for key in results}
+    sorted_by_backend = any(
+        "bucket_sort" in child and _cut(child) is None for child in aggregation.children.values()
+    )
+
+    def filled(parent: str, siblings: list[Bucket]) -> list[Bucket]:
+        # Buckets come back in the order of their labels, and without those that a pipeline removed.
+        found = members(members(results[keys[_level_name(aggregation, parent)]])["buckets"])
+        kept = [
+            replace(
+                bucket,
+                results={k: v for k, v in members(found[bucket.label]).items() if k != "doc_count"},
+                subtopics=filled(bucket.id, bucket.subtopics) if bucket.subtopics else [],
+            )
+            for bucket in siblings
+            if bucket.label in found
+        ]
+        if sorted_by_backend:
+            kept.sort(key=lambda bucket: list(found).index(bucket.label))
+        for cut in filter(None, map(_cut, aggregation.children.values())):
+            kept = kept[cut]
+        return kept
+
+    coverage = msgspec.json.decode(msgspec.json.encode(parts), type=Coverage)
+    pipelines = {keys[name]: results[keys[name]] for name in aggregation.pipelines if name in keys}
+    return Computed(filled("", buckets), pipelines, tuple(coverage.gaps("the sub-aggregations")))
+
+
+def _levels(buckets: list[Bucket], parent: str = "") -> Iterator[tuple[str, list[Bucket]]]:
+    yield parent, buckets
+    for bucket in buckets:
+        if bucket.subtopics:
+            yield from _levels(bucket.subtopics, bucket.id)
+
+
+def _level_name(aggregation: Aggregation, parent: str) -> str:
+    """The top level keeps the caller's name, which sibling pipelines point at."""
+    return f"{aggregation.name}/{parent}" if parent else aggregation.name
+
+
+def _filters(siblings: list[Bucket]) -> Json:
+    # The backend refuses an empty `filters`, and sibling pipelines want an answer even without topics.
+    return {bucket.label: bucket.filter for bucket in siblings} or {OTHER_LABEL: {"match_none": {}}}
+
+
+def _cut(child: Json) -> slice | None:
+    """A `bucket_sort` that only truncates, which the backend would do in the order of labels."""
+    match child:
+        case {"bucket_sort": {"sort": _}}:
+            return None
+        case {"bucket_sort": dict(settings)}:
+            start, size = str(settings.get("from", 0)), str(settings.get("size", 1_000))
+            if start.isdecimal() and size.isdecimal():
+                return slice(int(start), int(start) + int(size))
+    return None
