@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from sidecar.clustering.options import FieldName
 from sidecar.errors import InvalidInput
+from sidecar.search.options import MAX_WINDOW_SIZE, FieldNames, SearchOptions
 
 SourceName = Annotated[str, Meta(pattern=r"^[\w.-]{1,100}$")]
 IndexName = Annotated[str, Meta(min_length=1)]
@@ -16,16 +17,20 @@ IndexName = Annotated[str, Meta(min_length=1)]
 class Source(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     index: Annotated[IndexName, Meta(description="An index, alias or pattern, or several with commas.")]
     title: Annotated[
-        FieldName | tuple[FieldName, ...] | None,
+        FieldNames | None,
         Meta(description="The field or fields read whole. Discovered when unset."),
     ] = None
     highlight: Annotated[
-        FieldName | tuple[FieldName, ...] | None,
+        FieldNames | None,
         Meta(description="The field or fields read as snippets. Discovered when unset."),
     ] = None
     url_field: Annotated[
         FieldName, Meta(description="The field with each hit's address, by which duplicates are found.")
     ] = "url"
+    language_field: Annotated[FieldName | None, Meta(description="A field with each hit's language.")] = None
+    page_size: Annotated[
+        Annotated[int, Meta(ge=10, le=MAX_WINDOW_SIZE)], Meta(description="Hits in each parallel request.")
+    ] = 100
     timeout: Annotated[
         Annotated[float, Meta(gt=0, le=60)], Meta(description="Seconds after which the source is left out.")
     ] = 3.0
@@ -40,15 +45,16 @@ class Source(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     ] = None
     access_index: Annotated[
         IndexName | None,
-        Meta(description="An index of the main backend that callers of that cluster must be able to search."),
+        Meta(description="An index of the main backend that a caller must be able to search."),
     ] = None
 
     def __post_init__(self) -> None:
+        self.reading_options()
         if self.backend is None:
             for name in ("username", "password", "api_key", "ca_bundle", "access_index"):
                 if getattr(self, name) is not None:
                     raise InvalidInput(
-                        f"[{name}] needs [backend]: the main backend is searched with the caller's credentials."
+                        f"[{name}] needs [backend]: the main backend gets the caller's credentials."
                     )
             return
         address = urlsplit(self.backend)
@@ -60,6 +66,9 @@ class Source(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
             raise InvalidInput("Give both [username] and [password], or neither.")
         if self.username is not None and self.api_key is not None:
             raise InvalidInput("Give either [username] and [password] or [api_key], not both.")
+
+    def reading_options(self) -> SearchOptions:
+        return SearchOptions(title=self.title, highlight=self.highlight, language_field=self.language_field)
 
     def __repr__(self) -> str:
         # The generated one would print the credentials.
