@@ -1,0 +1,69 @@
+"""Builds the application from the settings."""
+
+import ssl
+from collections.abc import Callable
+from functools import partial
+
+from sidecar.clustering.pipeline import warm_up
+from sidecar.search.config import MEGABYTE, Limits, Observer, SearchConfig
+from sidecar.search.service import SearchService
+from sidecar.search.sources import Source
+from sidecar.settings import Settings
+from sidecar.text.vectors import WordVectors
+from sidecar.web import metrics, tls
+from sidecar.web.app import create_app
+from sidecar.web.gateway import Gateway
+from sidecar.web.logs import log
+from sidecar.web.node import Timeouts
+from sidecar.web.upstream import Upstream
+
+_READY_SECONDS = 2
+
+
+class MetricsObserver(Observer):
+    def stage(self, name: str, seconds: float) -> None:
+        metrics.time_stage(name, seconds)
+
+    def degraded(self, cause: str) -> None:
+        metrics.count_degraded(cause)
+
+
+def prepare(settings: Settings) -> Callable[[], Gateway]:
+    """Do once, in the master, all that is slow or can fail. Each worker calls what is returned."""
+    backend_tls = tls.towards_backend(settings)
+    source_tls = {
+        source.ca_bundle: tls.trusting(source.ca_bundle, f"sources.{name}.ca_bundle")
+        for name, source in settings.sources.items()
+    }
+    vectors = None
+    if settings.word_vectors:
+        vectors = WordVectors.load(settings.word_vectors, settings.word_vector_languages)
+    warm_up(vectors)
+    config = SearchConfig(
+        defaults=settings.default_options(),
+        limits=Limits(body_size=settings.max_body_mb * MEGABYTE),
+        time_budget=settings.time_budget,
+        max_in_flight=settings.max_in_flight,
+        vectors=vectors,
+        observer=MetricsObserver(),
+    )
+    return partial(_create_gateway, settings, config, backend_tls, source_tls)
+
+
+def _create_gateway(
+    settings: Settings,
+    config: SearchConfig,
+    backend_tls: ssl.SSLContext,
+    source_tls: dict[str | None, ssl.SSLContext],
+) -> Gateway:
+    timeouts = Timeouts(settings.connect_timeout, settings.stall_timeout, settings.search_timeout)
+
+    def connect(source: Source) -> Upstream:
+        assert source.backend is not None
+        return Upstream([source.backend], source_tls[source.ca_bundle], timeouts)
+
+    upstream = Upstream(settings.backend, backend_tls, timeouts)
+    service = SearchService(upstream, config)
+    flask = create_app(service, config, partial(upstream.reachable, _READY_SECONDS))
+    log.info("worker_ready")
+    return Gateway(upstream, service, flask, config.limits.body_size, settings.publish_address)

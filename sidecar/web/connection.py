@@ -1,0 +1,153 @@
+"""One HTTP/1.1 connection to a search server, with back-pressure in both directions."""
+
+import asyncio
+import time
+from typing import cast
+
+import httptools
+
+from sidecar.errors import BackendError
+from sidecar.web.headers import RawHeaders, find
+
+_READ_AHEAD = 256 * 1024
+
+
+class Connection(asyncio.Protocol):
+    """Carries one exchange at a time: `begin`, any `write`s, `read_head`, then `read` until `finished`."""
+
+    _transport: asyncio.Transport
+
+    def __init__(self) -> None:
+        self.status = 0  # until the whole head has come
+        self.headers: RawHeaders = []
+        self.answering = False  # some of the answer has come
+        self.waiting_since: float | None = None  # set while it is the server's turn
+        self.reusable = True
+        self._complete = True
+        self._head_only = False
+        self._chunks: list[bytes] = []
+        self._unread = 0
+        self._write_paused = False
+        self.failure: BackendError | None = None
+        self._news: asyncio.Future[None] | None = None
+
+    def begin(self, data: bytes, *, head_only: bool) -> None:
+        self.status, self.headers, self.answering = 0, [], False
+        self._complete, self._head_only = False, head_only
+        # A parser that has read the answer to HEAD would go on waiting for its body.
+        self._parser = httptools.HttpResponseParser(self)
+        if not self.closed:
+            self._transport.write(data)
+
+    async def write(self, data: bytes) -> bool:
+        """Send more of the request. False means that the server has answered early or gone."""
+        while self._write_paused and not (self.status or self.closed):
+            await self._wait()
+        if self.status or self.closed:
+            self.reusable = False
+            return False
+        self._transport.write(data)
+        return True
+
+    async def read_head(self) -> None:
+        while not self.status:
+            await self._wait()
+
+    async def read(self) -> bytes:
+        """The part of the body that has come since the last call."""
+        while not (self._chunks or self._complete):
+            await self._wait()
+        data = b"".join(self._chunks)
+        if self._unread > _READ_AHEAD and not self.closed:
+            self._transport.resume_reading()
+        self._chunks, self._unread = [], 0
+        return data
+
+    @property
+    def finished(self) -> bool:
+        return self._complete and not self._chunks
+
+    @property
+    def closed(self) -> bool:
+        return self._transport.is_closing()
+
+    def close(self, failure: BackendError | None = None) -> None:
+        self.failure = self.failure or failure
+        self._transport.abort()
+
+    async def _wait(self) -> None:
+        if self.failure:
+            raise self.failure
+        self._news = asyncio.get_running_loop().create_future()
+        self.waiting_since = time.monotonic()
+        try:
+            await self._news
+        finally:
+            self.waiting_since = None
+
+    def _wake(self) -> None:
+        if self._news and not self._news.done():
+            self._news.set_result(None)
+
+    # Called by the event loop.
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+
+    def data_received(self, data: bytes) -> None:
+        if self._complete:  # bytes that nobody asked for must not become the next caller's answer
+            self.close()
+            return
+        self.answering = True
+        try:
+            self._parser.feed_data(data)
+        except (httptools.HttpParserError, httptools.HttpParserUpgrade):
+            self.close(BackendError("The backend's answer is not valid HTTP."))
+        self._wake()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        if self.status and exc is None and self.failure is None and self._ends_at_close():
+            self._complete = True
+        how = "in the middle of its answer" if self.answering else "without answering"
+        self.failure = self.failure or BackendError(f"The backend closed the connection {how}.")
+        self._wake()
+
+    def _ends_at_close(self) -> bool:
+        return not (find(self.headers, b"content-length") or find(self.headers, b"transfer-encoding"))
+
+    def pause_writing(self) -> None:
+        self._write_paused = True
+
+    def resume_writing(self) -> None:
+        self._write_paused = False
+        self._wake()
+
+    # Called by the parser.
+
+    def on_message_begin(self) -> None:
+        if self._complete:
+            raise BackendError("A second answer to one request.")
+
+    def on_header(self, name: bytes, value: bytes) -> None:
+        if not self.status:  # later ones are trailers
+            self.headers.append((name.lower(), value))
+
+    def on_headers_complete(self) -> None:
+        status = self._parser.get_status_code()
+        if status < 200:  # an interim answer: the real one follows
+            self.headers = []
+            return
+        self.status = status
+        self.reusable &= self._parser.should_keep_alive()
+        self._complete = self._head_only
+
+    def on_body(self, body: bytes) -> None:
+        if self._complete:
+            raise BackendError("A body in the answer to HEAD.")
+        self._chunks.append(body)
+        self._unread += len(body)
+        if self._unread > _READ_AHEAD:
+            self._transport.pause_reading()
+
+    def on_message_complete(self) -> None:
+        self._complete = self.status != 0

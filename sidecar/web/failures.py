@@ -1,0 +1,24 @@
+"""Every exception's answer, in the backend's error envelope."""
+
+from sidecar.errors import BackendError, BackendTimeout, InvalidInput, OutOfTime
+from sidecar.search.exchange import Reply
+from sidecar.search.replies import error_reply, refusal_reply
+from sidecar.web.logs import log
+
+_ANSWERS = [  # subclasses first
+    (OutOfTime, 503, "shoc_busy_exception"),
+    (BackendTimeout, 504, "shoc_backend_timeout_exception"),
+    (BackendError, 502, "shoc_backend_exception"),
+]
+
+
+def failure_reply(error: Exception, opaque_id: str | None) -> Reply:
+    if isinstance(error, InvalidInput):
+        return refusal_reply(error)
+    if isinstance(error, BackendError):
+        log.warning("backend_error", extra={"detail": str(error), "opaque_id": opaque_id})
+    for kind, status, name in _ANSWERS:
+        if isinstance(error, kind):
+            return error_reply(status, name, str(error))
+    log.error("internal_error", exc_info=error, extra={"opaque_id": opaque_id})
+    return error_reply(500, "shoc_internal_exception", "The sidecar failed. Its log says where.")

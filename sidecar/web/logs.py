@@ -1,0 +1,45 @@
+"""One JSON object a line on standard error. Nothing that a caller sent is logged but `X-Opaque-Id`."""
+
+import json
+import logging
+import traceback
+from datetime import UTC, datetime
+from typing import Any
+
+log = logging.getLogger("sidecar")
+
+_STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "color_message"}
+
+
+class JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "pid": record.process,
+            "event": record.getMessage().strip(),
+        }
+        line |= {name: value for name, value in vars(record).items() if name not in _STANDARD_FIELDS}
+        if record.exc_info and (error := record.exc_info[1]):
+            # An exception's message may quote a query or a document. Its type and place cannot.
+            line["exception"] = type(error).__name__
+            line["frames"] = [
+                f"{frame.filename}:{frame.lineno} {frame.name}"
+                for frame in traceback.extract_tb(error.__traceback__)
+            ]
+        return json.dumps({name: value for name, value in line.items() if value is not None}, default=str)
+
+
+def logging_config(level: str) -> dict[str, Any]:
+    return {
+        "version": 1,
+        "disable_existing_loggers": False,
+        "formatters": {"json": {"()": JsonFormatter}},
+        "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+        # Libraries stay at warning: their own debug lines could hold what callers sent.
+        "root": {"handlers": ["stderr"], "level": "ERROR" if level == "error" else "WARNING"},
+        "loggers": {
+            "sidecar": {"level": level.upper()},
+            "gunicorn.error": {"level": "NOTSET", "propagate": True},
+        },
+    }

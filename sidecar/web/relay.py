@@ -1,0 +1,24 @@
+"""Streams a request to the backend and its answer back, unchanged."""
+
+from contextlib import nullcontext
+
+from sidecar.web.caller import Caller
+from sidecar.web.headers import response_headers
+from sidecar.web.upstream import Upstream
+
+
+async def relay(caller: Caller, upstream: Upstream) -> None:
+    outgoing = caller.as_outgoing()
+    # The backend cancels a search whose connection closes. A write goes ahead, as it would there.
+    with caller.while_connected() if outgoing.repeatable else nullcontext():
+        node, connection = await upstream.open(outgoing)
+        try:
+            # Waiting for the first of the body lets a backend that dies after its head still be a 502.
+            data = await connection.read()
+            await caller.start(connection.status, response_headers(connection.headers))
+            while not connection.finished:
+                await caller.write(data, more=True)
+                data = await connection.read()
+        finally:
+            node.release(connection)
+    await caller.write(data, more=False)
