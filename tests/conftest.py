@@ -18,6 +18,7 @@ settings.load_profile("repeatable")
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "end_to_end: talks to a real OpenSearch")
+    config.addinivalue_line("markers", "install: downloads the dependencies into a new environment")
 
 
 def pytest_itemcollected(item):

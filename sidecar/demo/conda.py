@@ -3,9 +3,9 @@
 import asyncio
 import fcntl
 import os
-import sys
 from pathlib import Path
 
+import click
 import rattler
 
 from sidecar.errors import SidecarError
@@ -29,10 +29,10 @@ def installed_prefix(version: str) -> Path:
         with (cache_folder() / f"{prefix.name}.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not plugins.exists():
-                print(
+                click.echo(
                     f"Downloading OpenSearch {version} and Java (about 350 MB, once) to {prefix}",
-                    file=sys.stderr,
-                )  # noqa: T201
+                    err=True,
+                )
                 asyncio.run(_install(version, prefix))
                 plugins.mkdir()
     finally:

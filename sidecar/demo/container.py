@@ -1,10 +1,10 @@
 """OpenSearch in a container, through testcontainers."""
 
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
+import click
 import docker
 from testcontainers.core.config import testcontainers_config
 from testcontainers.core.container import DockerContainer
@@ -48,8 +48,8 @@ def container_node(version: str, port: int, settings: Mapping[str, str]) -> Iter
     container = DockerContainer(f"{IMAGE}:{version}").with_envs(
         **settings, DISABLE_SECURITY_PLUGIN="true", DISABLE_INSTALL_DEMO_CONFIG="true"
     )
-    container.ports["9200/tcp"] = ("127.0.0.1", port)
-    print(f"Starting {container.image} in Docker, which downloads it the first time", file=sys.stderr)  # noqa: T201
+    container.ports["9200/tcp"] = ("127.0.0.1", port)  # type: ignore[assignment]  # Docker takes a pair
+    click.echo(f"Starting {container.image} in Docker, which downloads it the first time", err=True)
     try:
         yield ContainerNode(container.start().get_wrapped_container())
     except docker.errors.DockerException as error:

@@ -16,7 +16,8 @@ _MARKUP = re.compile(r":[\w:]+:(?=`)|`[~!]?|(?<!\w)\*+(?=\w)|(?<=[\w.])\*+(?!\w)
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\b[A-Z])\.(?:\s+|$)|\n+")
 # Paragraphs that SciPy pastes into hundreds of docstrings.
 _PASTED = re.compile(
-    r"Array API|As an instance of the rv_|(?:density|function) above is defined in|Beginning in SciPy|dev-arrayapi"
+    r"Array API|As an instance of the rv_|(?:density|function) above is defined in"
+    r"|Beginning in SciPy|dev-arrayapi"
 )
 
 

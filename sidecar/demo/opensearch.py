@@ -65,8 +65,9 @@ def running_opensearch(version: str = DEFAULT_VERSION) -> Iterator[LocalOpenSear
         yield server
 
 
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+def free_port(wanted: int = 0) -> int:
+    """Any free port, or `wanted`; OSError if that one is taken."""
+    with socket.create_server(("127.0.0.1", wanted)) as listener:
         return int(listener.getsockname()[1])
 
 

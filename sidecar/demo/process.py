@@ -4,57 +4,43 @@ import json
 import os
 import pwd
 import shutil
-import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from sidecar.demo.conda import installed_prefix
-
-STOP_SECONDS = 30
-
-# Our end of the server's standard input closes however we die, even by SIGKILL. Then its group is killed.
-TETHERED = 'exec 3<&0; (read -r _ <&3; kill -KILL 0) & exec "$@" </dev/null 3<&-'
+from sidecar.demo.tether import tethered
 
 
 class ProcessNode:
     def __init__(self, prefix: Path, folder: Path) -> None:
         self._prefix = prefix
         self._folder = folder
+        self._running = ExitStack()
         self._process: subprocess.Popen[bytes] | None = None
 
     def start(self) -> None:
+        # Nothing is inherited: JAVA_HOME or OPENSEARCH_* would be meant for another server.
+        environment = {
+            "PATH": os.environ.get("PATH", os.defpath),
+            "LANG": "C.UTF-8",
+            "OPENSEARCH_JAVA_HOME": str(self._prefix / "lib/jvm"),
+            "OPENSEARCH_PATH_CONF": str(self._folder / "config"),
+            "OPENSEARCH_TMPDIR": str(self._folder / "tmp"),
+        }
+        command = [str(self._prefix / "libexec/opensearch/bin/opensearch")]
         with (self._folder / "output.log").open("ab") as log:
-            self._process = subprocess.Popen(
-                ["sh", "-c", TETHERED, "sh", self._prefix / "libexec/opensearch/bin/opensearch"],
-                # Nothing is inherited: JAVA_HOME or OPENSEARCH_* would be meant for another server.
-                env={
-                    "PATH": os.environ.get("PATH", os.defpath),
-                    "LANG": "C.UTF-8",
-                    "OPENSEARCH_JAVA_HOME": str(self._prefix / "lib/jvm"),
-                    "OPENSEARCH_PATH_CONF": str(self._folder / "config"),
-                    "OPENSEARCH_TMPDIR": str(self._folder / "tmp"),
-                },
-                cwd=self._folder,
-                stdin=subprocess.PIPE,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-                **_unprivileged(),
+            self._process = self._running.enter_context(
+                tethered(
+                    command, env=environment, cwd=self._folder, stdout=log, stderr=log, **_unprivileged()
+                )
             )
 
-    def stop(self, grace: float = STOP_SECONDS) -> None:
-        if self._process is None:
-            return
-        self._process.terminate()
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(grace)
-        with self._process, suppress(ProcessLookupError):  # leaving it closes the pipe and waits
-            os.killpg(self._process.pid, signal.SIGKILL)
-        self._process = None
+    def stop(self) -> None:
+        self._running.close()
 
     def is_running(self) -> bool:
         return self._process is not None and self._process.poll() is None
@@ -75,7 +61,7 @@ def process_node(version: str, port: int, settings: Mapping[str, str]) -> Iterat
         try:
             yield node
         finally:
-            node.stop(grace=0)  # its data is about to be deleted
+            node.stop()
 
 
 def _configure(prefix: Path, folder: Path, settings: Mapping[str, str]) -> None:

@@ -1,0 +1,120 @@
+"""The groups of flags that several commands share."""
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sidecar.clustering.options import Option
+
+if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
+    from opensearchpy import OpenSearch
+
+DEFAULT_PORT = 9201
+DEFAULT_URL = f"http://127.0.0.1:{DEFAULT_PORT}"
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+_PEM_FILE = click.Path(exists=True, dir_okay=False)
+
+
+def combined(*flags: Decorator) -> Decorator:
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        for flag in reversed(flags):
+            command = flag(command)
+        return command
+
+    return decorate
+
+
+def option_flags(options: Mapping[str, Option]) -> Decorator:
+    """A flag for each declared option. Values stay text: the declaration checks them."""
+    flags = []
+    for name, option in options.items():
+        flag, text = name.replace("_", "-"), option.help.replace("`", "")
+        if isinstance(option.default, bool):
+            flags.append(click.option(f"--{flag}/--no-{flag}", default=None, help=text))
+        elif "a list" in option.allowed:
+            flags.append(click.option(f"--{flag}", multiple=True, help=f"{text} Repeatable."))
+        else:
+            flags.append(click.option(f"--{flag}", metavar="VALUE", help=text))
+    return combined(*flags)
+
+
+def given(flags: Mapping[str, Any], names: Sequence[str] | Mapping[str, Any]) -> dict[str, Any]:
+    return {name: flags[name] for name in names if flags[name] not in (None, ())}
+
+
+output_flags = combined(
+    click.option("--json", "as_json", is_flag=True, help="Print JSON instead of the tree."),
+    click.option(
+        "--examples", type=click.IntRange(0, 100), default=0, help="Titles to show under each topic."
+    ),
+)
+
+server_flags = combined(
+    click.option(
+        "--url",
+        "--backend",
+        envvar=["SHOC_URL", "SHOC_BACKEND"],
+        default=DEFAULT_URL,
+        show_default=True,
+        help="A sidecar or the cluster itself. Also SHOC_URL or SHOC_BACKEND.",
+    ),
+    click.option(
+        "--user",
+        "-u",
+        envvar="SHOC_USER",
+        metavar="NAME[:PASSWORD]",
+        help="Also SHOC_USER. Without a password, SHOC_PASSWORD is read, or you are asked.",
+    ),
+    click.option("--api-key", envvar="SHOC_API_KEY", help="An encoded API key. Also SHOC_API_KEY."),
+    click.option(
+        "--header", "-H", multiple=True, metavar="'NAME: VALUE'", help="A further header. Repeatable."
+    ),
+    click.option("--ca-bundle", type=_PEM_FILE, help="The authorities to trust, instead of the system's."),
+    click.option("--cert", type=_PEM_FILE, help="A PEM client certificate."),
+    click.option("--key", type=_PEM_FILE, help="Its key, unless --cert holds it."),
+    click.option("--insecure", is_flag=True, help="Do not check the server's certificate."),
+)
+
+
+def connect(flags: Mapping[str, Any]) -> "AbstractContextManager[OpenSearch]":
+    """The client that `server_flags` describe."""
+    import ssl
+
+    from sidecar.ingest.client import connected
+
+    try:
+        tls = ssl.create_default_context(cafile=flags["ca_bundle"])
+        if flags["cert"]:
+            tls.load_cert_chain(flags["cert"], flags["key"])
+    except ssl.SSLError as error:
+        raise click.UsageError(f"--ca-bundle, --cert and --key take PEM files that fit: {error}") from None
+    if flags["insecure"]:
+        tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
+    # SHOC_BACKEND may list several nodes, and any of them will do.
+    return connected(re.split(r",\s*(?=https?://)", flags["url"])[0], _headers(flags), tls)
+
+
+def _headers(flags: Mapping[str, Any]) -> dict[str, str]:
+    from sidecar.ingest.client import basic_authorization
+
+    headers: dict[str, str] = {}
+    if user := flags["user"]:
+        if ":" not in user:
+            password = os.environ.get("SHOC_PASSWORD") or click.prompt("Password", hide_input=True, err=True)
+            user = f"{user}:{password}"
+        headers |= basic_authorization(user)
+    for header in [
+        *([f"Authorization: ApiKey {flags['api_key']}"] if flags["api_key"] else []),
+        *flags["header"],
+    ]:
+        if not (match := re.fullmatch(r"([\w-]+): *([ -~]*)", header.strip(), re.ASCII)):
+            raise click.UsageError("--header takes 'Name: value', and it and --api-key one line of ASCII.")
+        headers[match[1].lower()] = match[2]
+    return headers

@@ -1,0 +1,93 @@
+"""`shoc search`."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sidecar.cli.flags import connect, given, option_flags, output_flags, server_flags
+from sidecar.cli.terminal import Branch, note, print_json, print_tree
+from sidecar.clustering.options import describe_options, parse_options
+from sidecar.errors import BackendError, InvalidInput
+from sidecar.search.options import SearchOptions
+
+if TYPE_CHECKING:
+    from opensearchpy import OpenSearch
+
+_OPTIONS = describe_options(SearchOptions)
+
+
+@click.command(short_help="Show the topics of a search.")
+@click.argument("index")
+@click.argument("query", nargs=-1)
+@output_flags
+@server_flags
+@option_flags(_OPTIONS)
+def search(index: str, query: tuple[str, ...], as_json: bool, examples: int, **flags: Any) -> None:
+    """Search INDEX for QUERY, and show the topics of the hits.
+
+    A hit has all the words of the query, which may also hold "a phrase", this|that and a prefix*.
+    Without a query, every document is a hit.
+    """
+    options = given(flags, _OPTIONS)
+    parse_options(SearchOptions, options)
+    with connect(flags) as client:
+        show_search(client, index, " ".join(query), options, examples, as_json)
+
+
+def search_body(words: str, options: Mapping[str, Any], examples: int = 0) -> dict[str, Any]:
+    query = (
+        {"simple_query_string": {"query": words, "default_operator": "and"}} if words else {"match_all": {}}
+    )
+    below = {"aggs": {"examples": {"top_hits": {"size": examples}}}} if examples else {}
+    return {"query": query, "aggs": {"topics": {"shoc": options, **below}}}
+
+
+def show_search(
+    client: "OpenSearch", index: str, words: str, options: Mapping[str, Any], examples: int, as_json: bool
+) -> None:
+    from sidecar.cli.direct import search_with_topics
+
+    response = search_with_topics(client, index, search_body(words, options, examples))
+    if "aggregations" not in response:
+        raise InvalidInput(f"No index matches [{index}].")
+    topics = response["aggregations"]["topics"]
+    about = topics["meta"]["shoc"]
+    if as_json:
+        print_json(response)
+    if "error" in about:
+        raise BackendError(f"The search worked, but gave no topics: {about['error']}")
+    for warning in about.get("warnings", []):
+        note(warning)
+    if not as_json:
+        heading = _heading(words, response["hits"]["total"], about["sampled"] + about["folded_in"])
+        print_tree(heading, _branches(topics, [*about["title"], *about["highlight"]]))
+
+
+def _heading(words: str, total: dict[str, Any], read: int) -> str:
+    hits = f"{total['value']:,}{'+' if total['relation'] == 'gte' else ''} hit{'s' * (total['value'] != 1)}"
+    return (f"{words}: {hits}" if words else hits) + (
+        f", topics of the top {read:,}" if read < total["value"] else ""
+    )
+
+
+def _branches(aggregation: dict[str, Any], fields: list[str]) -> list[Branch]:
+    return [
+        Branch(
+            bucket["key"],
+            bucket["doc_count"],
+            [_caption(hit, fields) for hit in bucket["examples"]["hits"]["hits"]]
+            if "examples" in bucket
+            else [],
+            _branches(bucket["subtopics"], fields) if "subtopics" in bucket else [],
+        )
+        for bucket in aggregation["buckets"]
+    ]
+
+
+def _caption(hit: dict[str, Any], fields: list[str]) -> str:
+    from sidecar.search.window import values_at
+    from sidecar.text.markup import plain_text
+
+    values = (value for field in fields for value in values_at(hit.get("_source", {}), field))
+    return plain_text(str(next(values, hit["_id"])))
