@@ -26,7 +26,8 @@ QUERY = "filter"
 def demo(port: int | None) -> None:
     """Start a local OpenSearch and put the sidecar in front of it.
 
-    The index "demo" holds the documentation of Python, NumPy and SciPy. Ctrl-C stops both and deletes the data.
+    The index "demo" holds the documentation of Python, NumPy and SciPy.
+    Ctrl-C stops both servers and deletes the data.
     """
     from opensearchpy import OpenSearch
 

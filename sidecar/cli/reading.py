@@ -1,6 +1,5 @@
 """The file argument of `shoc cluster` and `shoc index`: its flags, and reading it aloud."""
 
-import codecs
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -22,9 +21,10 @@ _LARGE_FILE = 5_000_000
 
 def _encoding(context: click.Context, flag: click.Parameter, name: str | None) -> str | None:
     try:
-        return name and codecs.lookup(name).name.removesuffix("-sig")
+        "a".encode(name or "ascii")
     except LookupError:
         raise click.BadParameter("Use a name such as utf-8, cp1251 or shift_jis.") from None
+    return name
 
 
 def _delimiter(context: click.Context, flag: click.Parameter, value: str | None) -> str | None:
@@ -46,7 +46,7 @@ file_flags = combined(
         "--header-row", type=click.IntRange(min=0), help="The row that names the columns; 0 for none."
     ),
     click.option("--delimiter", callback=_delimiter, help="What separates cells. Found if unset."),
-    click.option("--encoding", callback=_encoding, help="Unless it is UTF-8, UTF-16 or Windows-1252."),
+    click.option("--encoding", callback=_encoding, help="Such as utf-8 or cp1251. Found if unset."),
 )
 
 

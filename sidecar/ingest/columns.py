@@ -29,7 +29,7 @@ _USUAL = {*_TITLES, *_TEXTS, *_IDS, *_LINKS}
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|(?<!\S)[^\W\d_]{2}")
 _SAMPLE_SIZE = 500
 _WORDS_IN_PROSE = 8
-_WORDS_IN_TITLE = 3
+_WORDS_IN_NAME = 2  # a title has more
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def choose_columns(
         texts = [name for name in rest if name in usual or words[name] >= _WORDS_IN_PROSE]
         if not usual and not titles:
             texts = texts or sorted(rest, key=words.__getitem__)[-1:]
-            short = [name for name in rest if name not in texts and words[name] >= _WORDS_IN_TITLE]
+            short = [name for name in rest if name not in texts and words[name] > _WORDS_IN_NAME]
             titles = [] if title else short[:1]
     if not titles and not texts:
         raise InvalidInput(f"No column holds words. Give --title or --text. {_listing(sample)}")

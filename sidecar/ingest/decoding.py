@@ -1,20 +1,26 @@
 """Bytes to text."""
 
-from charset_normalizer import from_bytes
+import chardet
 
 from sidecar.errors import InvalidInput
 
-# What editors and Excel write in the West. Among all code pages, a guess is often wrong: crème as crčme.
-_EXPECTED = ["utf_8", "utf_16", "cp1252"]
+# Unicode, and the code pages in which Windows and Excel save.
+_ENCODINGS = [
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
+    *("cp874", "cp932", "cp949", "gb18030", "big5"),
+]
 
 
-def decode(raw: bytes, encoding: str | None, notes: list[str]) -> str:
-    match = from_bytes(raw, cp_isolation=[encoding] if encoding else _EXPECTED).best()
-    if match is None or "\0" in str(match):
+def decode(raw: bytes, stated: str | None, notes: list[str]) -> str:
+    encoding = stated or chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
         raise InvalidInput(
-            f"This is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
-            "Save it as UTF-8, or name its encoding, as in --encoding cp1251."
+            "It is binary, or holds control characters such as NUL. If it is text, give --encoding."
         )
-    if match.encoding == "cp1252" and not encoding and not raw.isascii():
-        notes.append("Read as Windows-1252. If letters look wrong, give --encoding.")
-    return str(match).lstrip("\ufeff")
+    if not (stated or raw.isascii() or encoding.lower().startswith("utf")):
+        notes.append(f"Read as {encoding}. If letters look wrong, give --encoding.")
+    try:
+        return raw.decode(encoding).removeprefix("\ufeff").replace("\0", "")
+    except UnicodeDecodeError as error:
+        raise InvalidInput(f"Byte {error.start:,} is not {encoding}. Give the right --encoding.") from None

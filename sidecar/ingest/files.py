@@ -12,7 +12,7 @@ from sidecar.ingest.records import Contents, Layout
 from sidecar.ingest.workbooks import read_workbook
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_JSON_START = re.compile(r"""\s*(?:\{|\[\s*[\[\]{"])""")
+_JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[\]{"])')
 # A lone .txt is no page but a table: Excel gives its tab-separated exports that ending.
 _PAGE_ENDINGS = {".md", ".markdown", ".html", ".htm"}
 
@@ -31,9 +31,8 @@ def read_bytes(raw: bytes, layout: Layout, ending: str = "") -> Contents:
     text = decode(raw, layout.encoding, notes)
     if not text.strip():
         raise InvalidInput("The file is empty.")
-    by_line = ending in (".jsonl", ".ndjson")
-    if by_line or ending == ".json" or _JSON_START.match(text):
-        contents = read_json(text, by_line=by_line)
+    if ending in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text):
+        contents = read_json(text, by_line=ending in (".jsonl", ".ndjson") and text.lstrip()[0] != "[")
     elif re.match(r"\s*<(?:[?!]|html\b|table\b)", text, re.IGNORECASE):
         raise InvalidInput("This is HTML or XML, not a table. Save it as CSV or XLSX.")
     else:

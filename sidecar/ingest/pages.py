@@ -15,7 +15,7 @@ from sidecar.ingest.decoding import decode
 from sidecar.ingest.records import Contents, Layout, Record, Rejection
 
 _TEXT, _MARKDOWN, _HTML = {".txt", ".text", ".rst"}, {".md", ".markdown"}, {".html", ".htm"}
-_FRONT_MATTER = re.compile(r"---\n(\w[\w-]*:.*?\n)---(?:\n|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(\w[\w-]*:.*?\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
 _FRONT_TITLE = re.compile(r"^title: *(.+)", re.MULTILINE)
 _CHROME = "script, style, noscript, template, svg, nav, body > header, body > footer, [hidden]"
 _BLOCKS = (
@@ -80,7 +80,7 @@ def _markdown(text: str) -> tuple[str, str]:
     front = _FRONT_MATTER.match(text)
     heading, body = _html(LexborHTMLParser(_MARKDOWN_PARSER.render(text[front.end() :] if front else text)))
     if front and (stated := _FRONT_TITLE.search(front[1])):
-        return stated[1].strip("\"' "), f"{heading}\n{body}".strip()
+        return stated[1].strip("\"' \t"), f"{heading}\n{body}".strip()
     return heading, body
 
 

@@ -10,6 +10,9 @@ from sidecar.ingest.records import Contents, Record, Rejection
 
 _ROWS_TO_SEARCH = 30
 _DATA_LIKE = re.compile(r"[-+]?\d[\d.,:/ T-]*|https?://\S+|(?:\S+ ){4,}\S*[.!]|.{150,}", re.DOTALL)
+_FIGURE = re.compile(r"\W{0,3}\d[\d\W]*")
+_UNIT = re.compile(r"\D{1,8}")
+_TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?|summe|gesamt|totale|合计|合計", re.IGNORECASE)
 
 
 class Row(NamedTuple):
@@ -28,9 +31,13 @@ def read_table(rows: list[Row], unit: str, header_row: int | None, contents: Con
     if rows[0].number < header.number and not header_row:
         contents.notes.append(f"The header is {unit} {header.number}; what stands above it is left out.")
     names = _names(header.cells)
-    for number, cells in rows:
-        if number <= header.number or cells == header.cells:  # joined exports repeat their header
-            continue
+    # Joined exports repeat their header.
+    body = [row for row in rows if row.number > header.number and row.cells != header.cells]
+    if len(body) > 1 and _gives_units(body[0], body[1]):
+        contents.notes.append(f"Left out {unit} {body.pop(0).number}, which gives units.")
+    if len(body) > 1 and _gives_totals(body[-1]):
+        contents.notes.append(f"Left out {unit} {body.pop().number}, which gives totals.")
+    for number, cells in body:
         if any(cells[len(names) :]):
             reason = (
                 f"{len(cells)} cells, but the header has {len(names)}. Quote a cell that holds the delimiter."
@@ -53,6 +60,8 @@ def _found_header(rows: list[Row], unit: str) -> Row:
     width = median_low([_filled(row) for row in rows[-_ROWS_TO_SEARCH:]])
     width = max(width, *(_filled(row) for row in rows[:_ROWS_TO_SEARCH] if _usual_names(row) > 1), 1)
     header = next((row for row in rows[:_ROWS_TO_SEARCH] if not _is_caption(row, width)), rows[0])
+    if width == 1:  # every row looks like a caption, so only a name tells
+        header = next(filter(_usual_names, rows[:5]), header)
     data_like = [cell for cell in header.cells if _DATA_LIKE.fullmatch(cell)]
     if data_like and not _usual_names(header):
         raise InvalidInput(
@@ -66,6 +75,18 @@ def _is_caption(row: Row, width: int) -> bool:
     filled = _filled(row)
     lacks_only_first_name = filled == width - 1 and not row.cells[0] and _usual_names(row)  # as pandas writes
     return filled < width and filled <= 2 and _usual_names(row) < 2 and not lacks_only_first_name
+
+
+def _gives_units(row: Row, below: Row) -> bool:
+    pairs = [(cell, under) for cell, under in zip(row.cells, below.cells, strict=False) if cell]
+    return not row.cells[0] and all(
+        _UNIT.fullmatch(cell) and _FIGURE.fullmatch(under) for cell, under in pairs
+    )
+
+
+def _gives_totals(row: Row) -> bool:
+    first, *figures = filter(None, row.cells)
+    return bool(_TOTAL.fullmatch(first) and figures and all(map(_FIGURE.fullmatch, figures)))
 
 
 def _filled(row: Row) -> int:

@@ -6,6 +6,7 @@ A column is judged as a whole, and converted only if exactly one reading fits al
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
 from functools import partial
@@ -13,7 +14,10 @@ from typing import Any
 
 from sidecar.ingest.records import Contents
 
-_MISSING = {"n/a", "#n/a", "na", "nan", "null", "none", "-"}
+_MISSING = {"n/a", "#n/a", "na", "nan", "null", "none", "-", "#div/0!", "#value!", "#ref!", "#num!"}
+_CURRENCY = re.compile(r"[$€£¥₹]")
+_FIGURE = re.compile(r"\W{0,3}[1-9１-９].{0,30}")
+_REMEDY = "To aggregate it, write dates as 2026-12-31 and numbers as 1234.50."
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z|[-+]\d\d:\d\d)?)?")
 _LOCAL_DATE = re.compile(
     r"(\d{1,4})([-./])(\d\d?)\2(\d{1,4})(?:,? (\d\d?):(\d\d)(?::(\d\d))?(?:\s?([AP])M)?)?", re.IGNORECASE
@@ -28,9 +32,8 @@ def convert_columns(contents: Contents, keep: Collection[str]) -> None:
             if name not in keep:
                 cells[name].add(cell)
     for name, distinct in cells.items():
-        readings = _readings(
-            [cell for cell in distinct if cell.lower() not in _MISSING], contents.decimal_point
-        )
+        present = sorted(cell for cell in distinct if cell.lower() not in _MISSING)
+        readings = _readings(present, contents.decimal_point)
         if len(readings) == 1:
             for record in contents.records:
                 if name in record.fields:
@@ -39,9 +42,11 @@ def convert_columns(contents: Contents, keep: Collection[str]) -> None:
             one, other = readings[:2]
             cell = min(cell for cell in one if one[cell] != other[cell])
             contents.notes.append(
-                f"[{name}] stays text: {cell} may be {one[cell]} or {other[cell]}. "
-                "Save the file as XLSX, or write dates as 2026-12-31 and numbers as 1234.50."
+                f"[{name}] stays text: {cell} may be {one[cell]} or {other[cell]}. {_REMEDY}"
             )
+        elif 2 * sum(bool(_FIGURE.fullmatch(cell)) for cell in present) > len(present):
+            odd = next((cell for cell in present[::-1] if not _readings([cell], True)), present[0])
+            contents.notes.append(f"[{name}] stays text, because of cells such as {odd[:60]!r}. {_REMEDY}")
 
 
 def field_type(values: Collection[Any]) -> str | None:
@@ -63,9 +68,10 @@ def _readings(cells: list[str], decimal_point: bool) -> list[dict[str, Any]]:
         _iso_date,
         partial(_local_date, day_first=True),
         partial(_local_date, day_first=False),
-        partial(_number, _POINT_NUMBER, ","),
-        partial(_number, _COMMA_NUMBER, "."),
+        _date_with_month_name,
     ]
+    if len(set(_CURRENCY.findall("".join(cells)))) <= 1:  # amounts in two currencies are no one quantity
+        readers += [partial(_number, _POINT_NUMBER, ","), partial(_number, _COMMA_NUMBER, ".")]
     readings: list[dict[str, Any]] = []
     for reader in readers:
         try:
@@ -90,9 +96,10 @@ _COMMA_NUMBER = _number_pattern(",", ".")
 
 
 def _number(pattern: re.Pattern[str], grouping: str, cell: str) -> int | Decimal:
-    if not pattern.fullmatch(cell):
+    amount = _CURRENCY.sub("", cell).strip()
+    if not pattern.fullmatch(amount):
         raise ValueError(cell)
-    plain = re.sub(rf"[{grouping}\s'’]", "", cell).replace(",", ".").replace("−", "-")
+    plain = re.sub(rf"[{grouping}\s'’]", "", amount).replace(",", ".").replace("−", "-")
     return int(plain) if plain.lstrip("-").isdigit() else Decimal(plain)
 
 
@@ -106,6 +113,13 @@ def _iso_date(cell: str) -> str:
         raise ValueError(cell)
     datetime.fromisoformat(spelled)  # refuses 31 February
     return spelled
+
+
+def _date_with_month_name(cell: str) -> str:
+    for form in ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"):
+        with suppress(ValueError):
+            return datetime.strptime(re.sub("[-,]", " ", cell), form).date().isoformat()
+    raise ValueError(cell)
 
 
 def _local_date(cell: str, *, day_first: bool) -> str:

@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import re
 from datetime import date, time
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -9,42 +10,55 @@ from sidecar.errors import InvalidInput
 from sidecar.ingest.records import Contents, Layout
 from sidecar.ingest.tables import Row, read_table
 
+_MAYBE_THOUSANDS = re.compile(r"-?\d{1,3}[.,]\d{3}")
+
 
 def read_workbook(raw: bytes, layout: Layout) -> Contents:
+    contents = Contents(untyped=True)
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(raw)) as workbook:
-            sheet = _sheet(workbook, layout.sheet)
+            sheet = (
+                _named_sheet(workbook, layout.sheet)
+                if layout.sheet
+                else _main_sheet(workbook, contents.notes)
+            )
     except CalamineError as error:
         raise InvalidInput(f"This workbook cannot be read: {error}. Save it again as XLSX or CSV.") from None
-    cells = [[_text(value) for value in row] for row in sheet.to_python(skip_empty_area=False)]
+    values = sheet.to_python(skip_empty_area=False)
+    # Numbers are spelled with a point below, but a number that was typed as text may follow any custom.
+    typed = (value for row in values for value in row if isinstance(value, str))
+    contents.decimal_point = not any(map(_MAYBE_THOUSANDS.fullmatch, typed))
+    cells = [[_text(value) for value in row] for row in values]
     # A cell merged downwards speaks for each of its rows.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
         for row in cells[top + 1 : bottom + 1]:
             row[left : left + 1] = cells[top][left : left + 1]
-    contents = Contents(untyped=True, decimal_point=True)
     read_table([Row(*each) for each in enumerate(cells, start=1)], "row", layout.header_row, contents)
     return contents
 
 
-def _sheet(workbook: CalamineWorkbook, name: str | None) -> CalamineSheet:
-    if name is not None:
-        if name not in workbook.sheet_names:
-            raise InvalidInput(
-                f"There is no sheet {name!r}. The sheets are: {', '.join(workbook.sheet_names)}."
-            )
-        return workbook.get_sheet_by_name(name)
+def _named_sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
+    if name not in workbook.sheet_names:
+        raise InvalidInput(f"There is no sheet {name!r}. The sheets are: {', '.join(workbook.sheet_names)}.")
+    return workbook.get_sheet_by_name(name)
+
+
+def _main_sheet(workbook: CalamineWorkbook, notes: list[str]) -> CalamineSheet:
+    """The one that dwarfs the others, which are then a cover or a legend."""
     visible = [
         workbook.get_sheet_by_name(each.name)
         for each in workbook.sheets_metadata
         if each.visible == SheetVisibleEnum.Visible and each.typ == SheetTypeEnum.WorkSheet
     ]
-    tables = [sheet for sheet in visible if sheet.height > 1]
-    if not tables:
-        raise InvalidInput("No visible sheet has both a header and a row.")
-    if len(tables) > 1:
-        names = ", ".join(sheet.name for sheet in tables)
-        raise InvalidInput(f"Several sheets hold rows: {names}. Choose one with --sheet.")
-    return tables[0]
+    sizes = {sheet.name: sheet.height * sheet.width for sheet in visible if sheet.height}
+    if not sizes:
+        raise InvalidInput("Its visible sheets are empty.")
+    main = max(visible, key=lambda sheet: sheet.height * sheet.width)
+    if sizes[main.name] < 0.8 * sum(sizes.values()):
+        raise InvalidInput(f"Several sheets hold rows: {', '.join(sizes)}. Choose one with --sheet.")
+    if len(sizes) > 1:
+        notes.append(f"Read only the sheet {main.name}, of {', '.join(sizes)}. Choose another with --sheet.")
+    return main
 
 
 def _text(value: object) -> str:
@@ -54,8 +68,10 @@ def _text(value: object) -> str:
             return value.strip()
         case bool():
             return str(value).lower()
+        case float() if value.is_integer():
+            return f"{value:.0f}"
         case float():
-            return f"{value:.15g}"  # Excel's own precision: no 7.0, no 0.30000000000000004
+            return f"{value:.15g}"  # Excel's own precision: no 0.30000000000000004
         case date() | time():
             return value.isoformat()
     return str(value)
