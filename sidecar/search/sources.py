@@ -11,6 +11,7 @@ from sidecar.errors import InvalidInput
 from sidecar.search.options import MAX_WINDOW_SIZE, FieldNames, SearchOptions
 
 SourceName = Annotated[str, Meta(pattern=r"^[\w.-]{1,100}$")]
+Token = Annotated[str, Meta(pattern=r"^[!-~]+$")]
 IndexName = Annotated[str, Meta(min_length=1)]
 
 
@@ -39,7 +40,7 @@ class Source(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     ] = None
     username: Annotated[str | None, Meta(description="The user that the sidecar is on that cluster.")] = None
     password: Annotated[str | None, Meta(description="That user's password.")] = None
-    api_key: Annotated[str | None, Meta(description="An encoded Elasticsearch API key, instead.")] = None
+    api_key: Annotated[Token | None, Meta(description="An encoded Elasticsearch API key, instead.")] = None
     ca_bundle: Annotated[
         str | None, Meta(description="A PEM file of the authorities that sign that cluster's certificate.")
     ] = None

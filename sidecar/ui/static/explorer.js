@@ -37,9 +37,7 @@ function search(place) {
 
 async function hideLabel(topic) {
   const hidden = state.options.exclude_labels ?? (await tuning.defaultOf("exclude_labels").catch(() => []));
-  // A label may join two phrases, and either alone would bring the topic back.
-  const phrases = topic.phrases.filter((phrase) => topic.label.includes(phrase));
-  change({ ...UNSELECTED, options: { ...state.options, exclude_labels: [hidden, phrases].flat() } });
+  change({ ...UNSELECTED, options: { ...state.options, exclude_labels: [hidden, topic.label].flat() } });
 }
 
 function actionsFor(topic) {
@@ -79,7 +77,7 @@ async function showTuning() {
 function togglePanel() {
   panel.hidden = !panel.hidden;
   panelToggle.ariaExpanded = String(!panel.hidden);
-  (panel.hidden ? panelToggle : panel).focus();
+  (panel.hidden ? panelToggle : panel).focus({ preventScroll: true });
   showTuning();
 }
 

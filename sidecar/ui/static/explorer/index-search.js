@@ -99,7 +99,7 @@ export class IndexFindings {
     this.topics = topicTree(buckets, readBucket);
     this.#topicsById = new Map(everyTopic(this.topics).map((topic) => [topic.id, topic]));
     const points = (this.facts.map?.cells ?? []).map((cell) => {
-      return { ...cell, key: keyOf(cell), topics: this.#topicsWith(cell.topics) };
+      return { ...cell, key: keyOf(cell), topics: this.#topicsWith(cell.topics.length ? cell.topics : ["other"]) };
     });
     this.#points = new Map(points.map((point) => [point.key, point]));
     this.map = this.facts.map ? { ...this.facts.map, points } : null;

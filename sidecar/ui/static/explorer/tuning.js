@@ -5,6 +5,7 @@ import { controlFor, plainSchema } from "./controls.js";
 
 const SET_ELSEWHERE = new Set(["map", "query", "sources"]);
 const GROUPS = ["Method", "Sizes", "Thresholds", "Fields", "Words"];
+const FIRST_IN_GROUP = new Set(["method", "title", "highlight", "exclude_labels"]);
 const FIELD_LIST = "field-names";
 
 // These two belong to the page's own search, not to the aggregation.
@@ -79,7 +80,8 @@ export class Tuning {
     this.#controls.clear();
     const options = Object.entries(properties)
       .filter(([name]) => !SET_ELSEWHERE.has(name))
-      .map(([name, schema]) => [name, plainSchema(schema)]);
+      .map(([name, schema]) => [name, plainSchema(schema)])
+      .sort(([a], [b]) => FIRST_IN_GROUP.has(b) - FIRST_IN_GROUP.has(a));
     const groups = Map.groupBy(options, ([name, schema]) => groupOf(name, schema));
     const fieldset = (group) =>
       el("fieldset", {}, el("legend", {}, group), groups.get(group).map(([name, schema]) => this.#row(name, schema, group)));

@@ -2,29 +2,47 @@
 
 const MOST_DOTS = 3000;
 const SEED_ANGLE = Math.PI * (3 - Math.sqrt(5));
+const SPREADING_ROUNDS = 25;
 
-/** Hits that share a cell spiral out from its middle. Of very many hits, an even sample is drawn. */
-export function placeDots(map, { width, height }) {
-  const stride = Math.ceil(map.points.length / MOST_DOTS);
-  const points = map.points.filter((_, rank) => rank % stride === 0);
-  const cell = { width: width / map.width, height: height / map.height };
-  const cells = [...Map.groupBy(points, ({ x, y }) => `${x},${y}`).values()];
-  const fullest = Math.max(...cells.map((inCell) => inCell.length));
-  const room = 0.75 * Math.sqrt(cell.width * cell.height);
-  const spacing = Math.max(1.6, Math.min(6.5, room / Math.sqrt(fullest)));
-  const radius = 0.72 * spacing;
-  const clamp = (value, extent) => Math.max(radius + 2, Math.min(extent - radius - 2, value));
-  return cells.flatMap((inCell) => {
-    const reach = spacing * Math.sqrt(inCell.length);
-    // A crowded cell at the edge moves inwards as a whole.
-    const middle = (position, size, extent) => Math.max(reach + 4, Math.min(extent - reach - 4, (position + 0.5) * size));
-    return inCell.map((point, order) => {
-      const distance = inCell.length === 1 ? 0 : spacing * Math.sqrt(order + 0.5);
-      const angle = order * SEED_ANGLE + point.x + 2 * point.y;
-      const x = clamp(middle(point.x, cell.width, width) + distance * Math.cos(angle), width);
-      const y = clamp(middle(point.y, cell.height, height) + distance * Math.sin(angle), height);
-      return { point, x, y, radius };
-    });
+/** The grid with its long side along the pane's, which keeps its cells nearly square. */
+export function orientedGrid({ u_matrix: rows, width, height }, pane) {
+  if (width > height === pane.width > pane.height) return { rows, cellOf: ({ x, y }) => [x, y] };
+  return { rows: rows[0].map((_, x) => rows.map((row) => row[x])), cellOf: ({ x, y }) => [y, x] };
+}
+
+/** Hits scatter inside their cell, and a crowd spills over its edge. Of very many, an even sample is drawn. */
+export function placeDots(points, grid, pane) {
+  const stride = Math.ceil(points.length / MOST_DOTS);
+  const drawn = points.filter((_, rank) => rank % stride === 0);
+  const radius = Math.max(1.5, Math.min(6, 0.125 * Math.sqrt((pane.width * pane.height) / drawn.length)));
+  const dots = drawn.map((point, rank) => {
+    const [column, row] = grid.cellOf(point);
+    const away = 0.42 * Math.sqrt((rank * Math.SQRT2) % 1);
+    const x = ((column + 0.5 + away * Math.cos(rank * SEED_ANGLE)) * pane.width) / grid.rows[0].length;
+    const y = ((row + 0.5 + away * Math.sin(rank * SEED_ANGLE)) * pane.height) / grid.rows.length;
+    return { point, x, y, radius };
+  });
+  for (let round = 0; round < SPREADING_ROUNDS; round++) spread(dots, 2 * radius + 1, pane);
+  return dots;
+}
+
+/** Pushes apart the dots that are closer than `gap`, and keeps all inside the pane. */
+function spread(dots, gap, pane) {
+  dots.sort((a, b) => a.x - b.x);
+  dots.forEach((dot, position) => {
+    for (let next = position + 1; next < dots.length && dots[next].x - dot.x < gap; next++) {
+      const other = dots[next];
+      const across = other.x - dot.x, down = other.y - dot.y;
+      const distance = Math.sqrt(across * across + down * down) || 1;
+      if (distance >= gap) continue;
+      const push = (gap - distance) / distance / 2;
+      dot.x -= across * push;
+      dot.y -= down * push;
+      other.x += across * push;
+      other.y += down * push;
+    }
+    dot.x = Math.max(gap, Math.min(pane.width - gap, dot.x));
+    dot.y = Math.max(gap, Math.min(pane.height - gap, dot.y));
   });
 }
 

@@ -2,17 +2,17 @@
 import { button, counted, el, placard, setChildren, setStyle, svg } from "./dom.js";
 import { lineage } from "./findings.js";
 import { hitCard } from "./hits.js";
-import { densestSpot, placeDots, placeLabel } from "./map-layout.js";
+import { densestSpot, orientedGrid, placeDots, placeLabel } from "./map-layout.js";
 import { reliefCanvas } from "./relief.js";
 
 const LEGEND_HEIGHT = 28;
+const MOST_WASHES = 400;
 const HOVER_DELAY_MS = 60;
 
 export class MapView {
   element = el("div", { class: "map", role: "group", "aria-label": "Map of hits" });
   #labels = el("div", { class: "map-labels" });
   #card = el("div", { class: "map-card", hidden: true });
-  #reliefs = new WeakMap(); // a resize redraws the dots only
   #dots = [];
   #hovered = null;
   #select;
@@ -27,10 +27,11 @@ export class MapView {
     const { map } = findings;
     this.#findings = findings;
     this.#size = { width, height: height - LEGEND_HEIGHT };
-    this.#dots = map ? placeDots(map, this.#size) : [];
+    this.#dots = [];
     this.#leave();
-    if (!map) return setChildren(this.element, placard("No map", "There are too few hits to draw one."));
-    if (!this.#reliefs.has(map)) this.#reliefs.set(map, reliefCanvas(map.u_matrix));
+    if (!map) return setChildren(this.element, placard("No map", "These hits were not placed on one."));
+    const grid = orientedGrid(map, this.#size);
+    this.#dots = placeDots(map.points, grid, this.#size);
     for (const dot of this.#dots) dot.element = this.#circle(dot);
     const drawn = this.#dots.length < map.points.length ? `${this.#dots.length.toLocaleString("en")} of ` : "";
     setChildren(
@@ -38,7 +39,7 @@ export class MapView {
       el(
         "div",
         { class: "terrain", style: { height: `${this.#size.height}px` } },
-        this.#reliefs.get(map),
+        reliefCanvas(grid.rows, this.#size),
         svg("svg", { class: "regions", "aria-hidden": "true" }, this.#regions()),
         svg("svg", { class: "dots", "aria-hidden": "true" }, this.#dots.map((dot) => dot.element)),
         this.#labels,
@@ -68,14 +69,17 @@ export class MapView {
     if (hadFocus) (this.#labels.querySelector("[aria-pressed=true]") ?? this.#labels.firstChild)?.focus();
   }
 
-  /** A wash of colour under the hits of each topic; the style sheet blurs it into regions. */
+  /** A wash of colour under each hit that has neighbours of its topic; the style sheet blurs it into regions. */
   #regions() {
-    const { width, height } = this.#findings.map;
-    const r = 0.62 * Math.sqrt((this.#size.width * this.#size.height) / (width * height));
-    const placed = this.#dots.filter(({ point }) => point.topics.length && !point.topics[0].other);
-    return [...Map.groupBy(placed, ({ point }) => `${point.x},${point.y}`).values()].map(([{ point, x, y }]) =>
-      svg("circle", { class: "coloured", cx: x, cy: y, r, style: point.topics[0].colour }),
-    );
+    const r = Math.sqrt(this.#size.width * this.#size.height) / 17;
+    const stride = Math.ceil(this.#dots.length / MOST_WASHES);
+    const dots = this.#dots.filter((_, position) => position % stride === 0);
+    return dots.map(({ point: { topics: [topic] }, x, y }) => {
+      const near = dots.filter((dot) => Math.hypot(dot.x - x, dot.y - y) < 1.5 * r);
+      const alike = near.filter((dot) => dot.point.topics[0] === topic).length;
+      const belongs = topic && !topic.other && alike > 1 && alike >= near.length / 2;
+      return belongs && svg("circle", { class: "coloured", cx: x, cy: y, r, style: topic.colour });
+    });
   }
 
   #circle(dot) {
@@ -100,7 +104,7 @@ export class MapView {
     for (const topic of topics) {
       const own = this.#dots.filter(({ point }) => point.topics.includes(topic));
       if (topic.other || !own.length) continue;
-      const label = button(topic.label, () => this.#select(topic === selected ? topic.parent : topic), {
+      const label = button(topic.label.replace(", ", ",\n"), () => this.#select(topic === selected ? topic.parent : topic), {
         class: "map-label coloured",
         style: topic.colour,
         dir: "auto",

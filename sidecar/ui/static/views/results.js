@@ -31,7 +31,6 @@ export class ResultsView {
       this.#breadcrumb(topic, root, trail),
       el("span", { class: "tally", role: "status" }, !topic && findings.more && "over ", counted(count, "hit")),
       actions.length > 0 && el("div", { class: "actions" }, actions),
-      topic?.phrases?.length > 1 && el("p", { class: "phrases", dir: "auto" }, topic.phrases.join(" · ")),
     );
     this.#body.ariaBusy = "true";
     const loading = (this.#latest = findings.hits(topic, (page - 1) * PAGE_SIZE, PAGE_SIZE));

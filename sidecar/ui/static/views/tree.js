@@ -50,7 +50,7 @@ export class TreeView {
     const style = { ...topic.colour, "--share": topic.count / largest, "--depth": topic.path.length - 1 };
     const row = el(
       "div",
-      { class: "row coloured", "data-topic": topic.id, style, title: topic.phrases?.join(", ") },
+      { class: "row coloured", "data-topic": topic.id, style, title: !topic.other && `Score ${topic.score}` },
       el("span", { class: "twisty", onclick: topic.children.length > 0 && toggle }),
       el("span", { class: "swatch" }),
       el("span", { class: "label", dir: "auto" }, topic.label),

@@ -1,0 +1,26 @@
+// Draws a specification with the real Vega, set up as OpenSearch Dashboards sets it up.
+// Standard input: the specification, with its data in place. Standard output: what was drawn.
+import { json } from "node:stream/consumers";
+import * as vega from "vega";
+import { expressionInterpreter } from "vega-interpreter";
+
+const filters = [];
+vega.expressionFunction("opensearchDashboardsAddFilter", (query, index, alias) => filters.push({ query, alias }));
+
+const complaints = [];
+const logger = vega.logger(vega.Warn, undefined, (method, level, details) => complaints.push([...details].join(" ")));
+const fitted = { autosize: { type: "fit", contains: "padding" }, width: "container", height: "container" };
+const runtime = vega.parse({ ...(await json(process.stdin)), ...fitted }, {}, { ast: true });
+const view = new vega.View(runtime, { renderer: "none", expr: expressionInterpreter, logger });
+await view.width(900).height(500).runAsync();
+
+const shapes = view.data("topic");
+const report = {
+  svg: await view.toSVG(),
+  shapes: shapes.map(({ datum: { label, hits, depth, time }, width, height }) => ({ label, hits, depth, time, width, height })),
+};
+if (shapes.length) {
+  for (const { handler } of view._handler.handlers("click")) handler({ type: "click" }, shapes[0]);
+  await view.runAsync();
+}
+console.log(JSON.stringify({ ...report, filters, complaints }));

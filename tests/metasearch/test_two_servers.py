@@ -1,0 +1,240 @@
+"""Meta-search through a real sidecar, over two real servers that each stand behind a recording front."""
+
+import json
+import threading
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import pytest
+import urllib3
+
+from tests.metasearch.front import CHALLENGE, FORBIDDEN, basic, running_front
+from tests.serving import running_sidecar
+from tests.ui.articles import EACH, articles, indexed
+
+ALICE = {"Authorization": basic("alice", "wonder"), "Cookie": "session=alice", "securitytenant": "alice"}
+STORED = basic("sidecar", "stored-secret")
+
+
+def as_news(article):
+    """The same page under other field names and another spelling of its address."""
+    link = article["url"].replace("https://", "http://WWW.") + "/?utm_source=feed"
+    return {"story": {"head": article["title"], "text": article["body"]}, "link": link, "wage": "classified"}
+
+
+@pytest.fixture(scope="module")
+def world(backend_url, second_backend_url):
+    wiki = [article for article in articles() if article["subject"] in ("cars", "football")]
+    news = [as_news(article) for article in articles() if article["subject"] in ("football", "hunting")]
+    with ExitStack() as stack:
+        near, far = (stack.enter_context(running_front(url)) for url in (backend_url, second_backend_url))
+        wiki_index = stack.enter_context(indexed(backend_url, wiki))
+        short_index = stack.enter_context(indexed(backend_url, wiki, max_result_window=25))
+        on_far = {
+            "index": stack.enter_context(indexed(second_backend_url, news)),
+            "backend": far.url,
+            "title": "story.head",
+            "highlight": "story.text",
+            "url_field": "link",
+            "page_size": 20,
+        }
+        sources = {
+            "wiki": {"index": wiki_index, "page_size": 20, "timeout": 30},
+            "news": on_far | {"username": "sidecar", "password": "stored-secret", "timeout": 30},
+            "hasty": on_far | {"timeout": 1},
+            "guarded": on_far | {"api_key": "a2V5", "access_index": f"{wiki_index}*"},
+            "short": {"index": short_index, "page_size": 20},
+            "short-page": {"index": short_index},
+            "gone": {"index": "no-such-index"},
+        }
+        flags = ("--sources", json.dumps(sources), "--defaults", '{"exclude_labels": ["*sedan*"]}')
+        sidecar = stack.enter_context(running_sidecar(near.url, *flags, "--time-budget", 30))
+        yield SimpleNamespace(near=near, far=far, sidecar=sidecar, wiki_index=wiki_index, sources=sources)
+
+
+@pytest.fixture
+def ask(world):
+    for front in world.near, world.far:
+        front.rule, front.seen = None, []
+
+    def ask(*sources, headers=ALICE, query="jaguar", **options):
+        body = {"query": query, "sources": sources, **options}
+        return urllib3.request("POST", f"{world.sidecar.url}/_shoc/metasearch", json=body, headers=headers)
+
+    return ask
+
+
+def reports(reply):
+    assert reply.status == 200, reply.data
+    return {report["name"]: report for report in reply.json()["sources"]}
+
+
+def only_alice(seen):
+    return None if seen.headers.get("authorization") == ALICE["Authorization"] else CHALLENGE
+
+
+def test_two_servers_are_merged_without_duplicates_and_clustered_as_a_whole(ask):
+    reply = ask("wiki", "news", map=True)
+    assert [report["hits"] for report in reports(reply).values()] == [2 * EACH, 2 * EACH]
+    answer = reply.json()
+    documents = answer["documents"]
+    assert len(documents) == len(answer["map"]["cells"]) == 3 * EACH
+    assert [document["sources"][0] for document in documents[:2]] == ["wiki", "news"]
+    assert all((len(document["sources"]) == 2) == ("football" in document["url"]) for document in documents)
+    assert all("Jaguar" in document["title"] and "known for" in document["snippet"] for document in documents)
+    subjects = [
+        {documents[member]["url"].split("/")[3] for member in topic["documents"]}
+        for topic in answer["clusters"]
+        if not topic.get("other_topics")
+    ]
+    assert {*map(frozenset, subjects)} == {frozenset([name]) for name in ("cars", "football", "hunting")}
+
+
+def test_server_defaults_hold_until_the_request_replaces_them(ask):
+    def labels(**options):
+        return " ".join(topic["label"] for topic in ask("wiki", **options).json()["clusters"]).lower()
+
+    assert "sedan" not in labels()
+    assert "sedan" in labels(exclude_labels=[])
+
+
+def test_all_pages_of_all_sources_are_under_way_at_once(ask, world):
+    # Fetched one after another, the first page would wait here for ever.
+    together = threading.Barrier(6, timeout=20)
+
+    def hold_pages(seen):
+        if b'"from"' in seen.body:
+            together.wait()
+
+    world.near.rule = world.far.rule = hold_pages
+    assert [report["hits"] for report in reports(ask("wiki", "news", window_size=60)).values()] == [48, 48]
+    assert not together.broken
+
+
+def test_a_slow_source_is_reported_while_the_others_answer(ask, world):
+    released = threading.Event()
+    world.far.rule = lambda seen: released.wait(30) and None
+    try:
+        reply = ask("hasty", "wiki")
+    finally:
+        released.set()
+    assert "1 s ran out" in reports(reply)["hasty"]["error"]
+    assert "Source [hasty]" in reply.headers["Warning"]
+    assert len(reply.json()["documents"]) == 2 * EACH
+    assert reply.json()["clusters"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ((503, {}, b"{}"), "503"),
+        (CHALLENGE, "401"),  # the sidecar's credentials, so the caller is not asked for a password
+        ((200, {}, b"<html>Sign in</html>"), "no search result"),
+        ((302, {"Location": "/elsewhere"}, b""), "302"),
+    ],
+)
+def test_a_failed_source_is_reported_while_the_others_answer(ask, world, fault, cause):
+    world.far.rule = lambda seen: fault
+    found = reports(ask("news", "gone", "wiki"))
+    assert cause in found["news"]["error"]
+    assert "index_not_found_exception" in found["gone"]["error"]
+    assert found["wiki"]["hits"] == 2 * EACH
+    assert not any("elsewhere" in seen.path for seen in world.far.seen)
+
+
+def test_with_no_source_left_the_search_fails(ask):
+    reply = ask("gone")
+    assert reply.status == 502
+    assert "[gone]" in reply.json()["error"]["reason"]
+
+
+@pytest.mark.parametrize(("source", "hits"), [("short", 20), ("short-page", 25)])
+def test_a_source_that_stops_early_keeps_its_first_hits_and_says_so(ask, source, hits):
+    report = reports(ask(source))[source]
+    assert report["hits"] == hits
+    assert report["warnings"]
+
+
+def test_no_hits_are_a_valid_answer(ask):
+    answer = ask("wiki", "news", query="zebra").json()
+    assert (answer["documents"], answer["clusters"]) == ([], [])
+
+
+def test_credentials_go_only_where_they_belong(ask, world):
+    reply = ask("wiki", "news")
+    assert reports(reply)["news"]["hits"]
+    searches = [seen for seen in world.near.seen if "_search" in seen.path or "_mapping" in seen.path]
+    assert {(seen.headers["authorization"], seen.headers["securitytenant"]) for seen in searches} == {
+        (ALICE["Authorization"], "alice")
+    }
+    assert {seen.headers["authorization"] for seen in world.far.seen} == {STORED}
+    assert "alice" not in str([seen.headers for seen in world.far.seen])
+    assert "stored-secret" not in reply.data.decode() + world.sidecar.log
+
+
+@pytest.mark.parametrize("source", ["news", "hasty"])
+def test_another_cluster_hears_nothing_of_a_caller_whom_the_main_backend_refuses(ask, world, source):
+    world.near.rule = only_alice
+    assert reports(ask("news"))["news"]["hits"]
+    world.far.seen.clear()
+    reply = ask(source, headers={"Authorization": basic("alice", "guess")})
+    assert (reply.status, {"WWW-Authenticate": reply.headers["WWW-Authenticate"]}, reply.data) == CHALLENGE
+    assert world.far.seen == []
+
+
+@pytest.mark.parametrize(
+    ("verdict", "status"),
+    [(FORBIDDEN, 403), ((500, {}, b"{}"), 502), ((200, {}, b"{}"), 502), ((302, {"Location": "/login"}, b""), 502)],
+)
+def test_only_a_search_result_counts_as_acceptance(ask, world, verdict, status):
+    world.near.rule = lambda seen: verdict
+    assert ask("news").status == status
+    assert world.far.seen == []
+
+
+@pytest.mark.parametrize("verdict", [FORBIDDEN, (200, {}, b'{"_shards":{"total":0}}')])
+def test_a_guarded_source_is_for_readers_of_its_access_index(ask, world, verdict):
+    assert reports(ask("guarded"))["guarded"]["hits"]
+    assert {seen.headers["authorization"] for seen in world.far.seen} == {"ApiKey a2V5"}
+    world.near.rule = lambda seen: verdict if world.wiki_index in seen.path else None
+    found = reports(ask("guarded", "news"))
+    assert found["guarded"]["hits"] == 0
+    assert found["guarded"]["error"]
+    assert found["news"]["hits"]
+
+
+@pytest.mark.parametrize("query", ["classified", "wage:classified"])
+def test_a_query_cannot_reach_fields_that_the_settings_do_not_name(ask, query):
+    assert reports(ask("news", query=query))["news"]["hits"] == 0
+
+
+def test_a_request_names_sources_and_never_addresses_or_fields(ask, world):
+    refusals = {
+        "no source": ask(world.far.url),
+        "[sources]": ask({"backend": world.far.url, "index": "*"}),
+        "[backend]": ask("news", backend=world.far.url),
+        "[query]": ask("news", query={"match_all": {}}),
+        "[title]": ask("news", title="wage"),
+        "[vector_field]": ask("news", vector_field="wage"),
+    }
+    for cause, reply in refusals.items():
+        assert reply.status == 400
+        assert cause in reply.json()["error"]["reason"]
+    assert world.far.seen == []
+
+
+def test_naming_no_source_asks_all_and_accepted_callers_may_list_them(ask, world):
+    world.near.rule = only_alice
+    assert list(reports(ask())) == list(world.sources)
+    url = f"{world.sidecar.url}/_shoc/metasearch"
+    assert urllib3.request("GET", url, headers=ALICE).json() == {"sources": list(world.sources)}
+    assert urllib3.request("GET", url).status == 401
+
+
+def test_hits_outlive_their_clustering(backend_url, world):
+    flags = ("--sources", json.dumps({"wiki": world.sources["wiki"]}), "--time-budget", 0.000001)
+    with running_sidecar(backend_url, *flags) as sidecar:
+        reply = urllib3.request("POST", f"{sidecar.url}/_shoc/metasearch", json={"query": "jaguar"})
+    answer = reply.json()
+    assert (len(answer["documents"]), answer["clusters"]) == (2 * EACH, [])
+    assert answer["error"] in reply.headers["Warning"]

@@ -1,0 +1,45 @@
+"""Made-up articles that all say "jaguar", on three subjects. Those on cats divide again."""
+
+import random
+from contextlib import contextmanager
+from datetime import date, timedelta
+from uuid import uuid4
+
+from opensearchpy import OpenSearch, helpers
+
+SUBJECTS = {
+    "cars": ("luxury sedan", "engine torque dealer gearbox chassis leather warranty mileage showroom"),
+    "football": ("football team", "quarterback stadium touchdown coach playoff season league defense"),
+    "hunting": ("big cat hunting", "prey caiman ambush capybara stalks bite predator rainforest"),
+    "cubs": ("big cat cubs", "litter mother born den nursing zoo keepers rainforest"),
+}
+EACH = 24
+FIRST_DAY = date(2024, 1, 1)
+
+
+def articles(site="https://wiki.example"):
+    chance = random.Random(1)
+    for number in range(EACH):
+        for month, (subject, (phrase, words)) in enumerate(SUBJECTS.items()):
+            first, *rest = chance.sample(words.split(), 6)
+            yield {
+                "_id": f"{subject}-{number}",
+                "title": f"Jaguar {phrase} and the {first}",
+                "body": f"The jaguar {phrase} is known for its {', '.join(rest)}.",
+                "url": f"{site}/{subject}/{number}",
+                "subject": subject,
+                "modified": (FIRST_DAY + timedelta(days=60 * month + 2 * number)).isoformat(),
+            }
+
+
+@contextmanager
+def indexed(url, documents, **settings):
+    """Yields the name of a new index that holds `documents`."""
+    name = f"test-{uuid4().hex[:12]}"
+    with OpenSearch(url, timeout=60) as client:
+        client.indices.create(index=name, body={"settings": settings})
+        try:
+            helpers.bulk(client, documents, index=name, refresh=True)
+            yield name
+        finally:
+            client.indices.delete(index=name)
