@@ -8,7 +8,7 @@ from scipy.linalg.lapack import sgeqrf, sgesdd, sorgqr, ssyevd
 
 _SPARE_AXES = 4
 _POWER_ROUNDS = 3
-_ROTATION_ROUNDS = 3
+_ROTATION_ROUNDS = 5
 
 
 def leading_axes(matrix: NDArray[np.float32], count: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
@@ -35,6 +35,8 @@ def _start(rows: int, columns: int) -> NDArray[np.float32]:
 
 def varimax(axes: NDArray[np.float32]) -> NDArray[np.float32]:
     """Another orthonormal basis of the same space, in which each hit loads on few axes, and positively."""
+    if not axes.size:
+        return axes
     rotated = axes
     for _ in range(_ROTATION_ROUNDS):
         # The columns have length 1, so the mean of their squares is 1 / hits.

@@ -13,10 +13,12 @@ from sidecar.text.tokens import Tokens, spans
 
 _UBIQUITOUS_SHARE = 0.9
 _HITS_TO_TELL_UBIQUITY = 8
-LENGTH_MERITS = np.array([0, 1, 1.3, 1.3, 1.15])
-WEAK_EDGE = 0.8
-CAPITAL_MERIT = 0.3
-QUERY_MERIT = 1.0
+LENGTH_MERITS = np.array([0, 1, 1.1, 1.05, 0.95, 0.8])
+WEAK_EDGE = 0.65
+CLAUSE_MERIT = 0.3
+CAPITAL_MERIT = 0.15
+COMPOUND_MERIT = 1.35
+FRAGMENT_MERIT = 0.6
 
 
 @dataclass(frozen=True)
@@ -47,10 +49,18 @@ def judge_phrases(
     usable = (best_grade > Grade.STOP) & ~banned
     # A number is a name only after a word: "Apollo 13" for the query "apollo".
     is_numbered = (grades[0] == Grade.CONTENT) & (own_grades[1] == Grade.NUMBER) & (phrases.lengths == 2)
-    merits = (usable & ((best_grade == Grade.CONTENT) | is_numbered)) * LENGTH_MERITS[phrases.lengths]
-    merits *= np.where((grades[0] == Grade.WEAK) | (last_grade == Grade.WEAK), WEAK_EDGE, 1)
-    merits *= np.where(is_muted.any(axis=0), QUERY_MERIT, 1)
-    merits *= 1 + CAPITAL_MERIT * phrases.capital_shares
+    # A stem can join a weak word and a telling one, as with "provides" and "provider". The majority decides.
+    is_content = tokens.grades[phrases.positions] == Grade.CONTENT
+    mostly_content = 2 * np.bincount(phrases.owners, is_content, len(phrases)) > np.diff(phrases.starts)
+    is_label = usable & np.where(is_word, mostly_content, (best_grade == Grade.CONTENT) | is_numbered)
+
+    merits = is_label * LENGTH_MERITS[phrases.lengths] * (1 + CAPITAL_MERIT * phrases.capital_shares)
+    merits[(own_grades == Grade.CONTENT).sum(axis=0) > 1] *= COMPOUND_MERIT
+    # With a capital, a weak word is likely part of a name: "New York".
+    has_weak_edge = ((grades[0] == Grade.WEAK) & (phrases.capital_shares < 0.9)) | (last_grade == Grade.WEAK)
+    merits[has_weak_edge] *= WEAK_EDGE
+    merits[phrases.is_fragment] *= FRAGMENT_MERIT
+    merits[(grades == Grade.CLAUSE).any(axis=0)] *= CLAUSE_MERIT
     return Candidates(muted, usable, merits.astype(np.float32), keys * (own_grades > Grade.STOP))
 
 

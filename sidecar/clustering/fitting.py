@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from sidecar.clustering.documents import Documents
 from sidecar.clustering.features import Features, fit_features
 from sidecar.clustering.grouping import Grouping
 from sidecar.clustering.labels import JOINER, name_groups
+from sidecar.clustering.meaning import nearness
 from sidecar.clustering.model import Model
 from sidecar.clustering.options import ClusterOptions
 from sidecar.clustering.phrases import find_phrases
@@ -59,7 +61,7 @@ def fit(documents: Documents, job: Job, main: Model | None = None) -> tuple[Mode
     job.check_time()
 
     phrases = find_phrases(tokens)
-    muted = main.space.muted if main else np.array(stem_keys([job.query], language)[0], np.uint64)
+    muted = main.space.muted if main else _query_keys(job.query, reading.languages)
     candidates = judge_phrases(tokens, phrases, muted, _excluded(options.exclude_labels))
     job.check_time()
 
@@ -74,12 +76,32 @@ def fit(documents: Documents, job: Job, main: Model | None = None) -> tuple[Mode
     overlaps = (presence(features.terms).T @ (grouping.sample.strengths > 0).astype(np.float32)).T[
         :, : len(phrases)
     ]
-    names = name_groups(grouping, overlaps, phrases.hit_counts, candidates, Wording(tokens, phrases))
+    names = name_groups(
+        grouping,
+        overlaps,
+        phrases.hit_counts,
+        candidates,
+        Wording(tokens, phrases),
+        _nearness(sample.hits, phrases, candidates, space, features, grouping),
+    )
     roots = prune(grouping, names, options)
     return Model(roots, reading, space, grouping.place, sample.fingerprints, grouping.sample), sample.places
+
+
+def _nearness(hits, phrases, candidates, space, features, grouping):
+    if not space.word_vectors or hits.embeddings is not None:
+        return None
+    word_rows = (phrases.words(hits.tokens.senses) * (candidates.words != 0)).T
+    centres = grouping.sample.strengths.T @ features.directions
+    return lambda shortlists: nearness(word_rows[shortlists], centres, hits.tokens, space.word_vectors)
 
 
 def _excluded(labels: tuple[str, ...]) -> Patterns:
     """To exclude a label of two phrases is to exclude both."""
     halves = [half for label in labels if not is_pattern(label) for half in label.split(JOINER)]
     return Patterns.of((*labels, *halves))
+
+
+@lru_cache(maxsize=256)
+def _query_keys(query: str, languages: tuple[str, ...]) -> NDArray[np.uint64]:
+    return np.array([key for code in languages for key in stem_keys([query], code)[0]], np.uint64)

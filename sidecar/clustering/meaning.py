@@ -4,16 +4,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from sidecar.clustering.term_matrix import TITLE_WEIGHT
 from sidecar.text.tokens import Tokens
 from sidecar.text.vectors import WordVectors
 
 # Vectors are rounded to whole multiples of 1 / SCALE. Their dot products are then exact in float32,
 # so a hit's similarities do not depend on the batch that it came in or on the BLAS kernel.
 SCALE = 2048
-CAPITAL_WEIGHT = 1.5
+CAPITAL_WEIGHT = 1.3
+TITLE_WEIGHT = 1.2
 SHARED_WEIGHT = 1.5
-MAX_COMMON_LENGTH = 0.35
+_USUAL_LEAN = 0.17  # even unrelated texts point this far the same way
+_CENTRING = 2.5
 
 
 def pooled_vectors(
@@ -32,14 +33,29 @@ def pooled_vectors(
     return vectors
 
 
+def nearness(
+    word_rows: NDArray[np.intp], centres: NDArray[np.float32], tokens: Tokens, model: WordVectors
+) -> NDArray[np.float32]:
+    """The cosine of each group's phrases with its centre. `word_rows` is (groups, phrases, words); 0 pads."""
+    used = word_rows.ravel().nonzero()[0]
+    rows = word_rows.ravel()[used]
+    table = tokens.lexicon.vector_table(rows, model)
+    starts = used.searchsorted(np.arange(0, word_rows.size + 1, word_rows.shape[2]))
+    vectors = csr_array((np.ones(len(rows), np.float32), rows, starts), (len(starts) - 1, len(table))) @ table
+    products = vectors.reshape(*word_rows.shape[:2], -1) @ unit_rows(centres)[:, :, None]
+    cosines: NDArray[np.float32] = products.ravel() / np.maximum(_lengths(vectors).ravel(), 1e-9)
+    return cosines.reshape(word_rows.shape[:2])
+
+
 def common_part(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
     """What to subtract so that hits of one narrow field, or of a model that finds all alike, still differ."""
-    mean = unit_rows(vectors).mean(axis=0)
-    length = float(np.linalg.norm(mean))
-    allowed = MAX_COMMON_LENGTH * np.sqrt(max(1 - length**2, 0))
-    # A few hits make a long mean by chance, and copies leave nothing once it is gone.
-    excess = max(length - allowed - 1 / np.sqrt(len(vectors)), 0)
-    common: NDArray[np.float32] = mean * np.float32(excess / max(length, 1e-9))
+    rows = unit_rows(vectors)
+    total = rows.sum(axis=0)
+    length = max(float(np.linalg.norm(total)), 1e-9)
+    # Each hit's lean towards the others. A low rank tells what all share from what one large topic does.
+    leans = np.sort(rows @ total - 1) / length
+    shared = max(float(leans[len(leans) // 5]) - _USUAL_LEAN, 0) * _CENTRING
+    common: NDArray[np.float32] = total * np.float32(min(shared / length, 1 / len(rows)))
     return common
 
 

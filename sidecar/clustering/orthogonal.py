@@ -66,4 +66,6 @@ def group(features: Features, options: ClusterOptions) -> Grouping:
         return Placement(hierarchy.strengths(strengths.astype(np.float32)), coordinates.astype(np.float32))
 
     label_weights = svd.term_vectors.T.astype(np.float32)
-    return Grouping(hierarchy.parents, place(features), place, label_weights, hierarchy.bases)
+    return Grouping(
+        hierarchy.parents, place(features), place, label_weights=label_weights, bases=hierarchy.bases
+    )

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sidecar.clustering.suffix_array import find_repeats, suffix_array
+from sidecar.clustering.suffix_array import Repeats, find_repeats, suffix_array
 from sidecar.text.languages import Grade
 from sidecar.text.tokens import Tokens, spans
 
-MAX_WORDS = 4
+MAX_WORDS = 5
 MIN_STABILITY = 0.02
 MIN_HITS = 2
+FRAGMENT_SHARE = 0.65
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Phrases:
     """Single words come first. The order depends on the sample alone."""
 
     lengths: NDArray[np.intp]
-    stabilities: NDArray[np.float64]
+    is_fragment: NDArray[np.bool_]  # whether it mostly occurs inside one longer phrase, as "Elton" does
     hit_counts: NDArray[np.intp]
     capital_shares: NDArray[np.float64]  # of occurrences that begin with a capitalised word
     starts: NDArray[np.intp]  # (phrases + 1,) where each one's occurrences begin in the next two arrays
@@ -66,13 +67,28 @@ def find_phrases(tokens: Tokens) -> Phrases:
     owners = np.arange(len(chosen)).repeat(frequencies)
     return Phrases(
         repeats.lengths[chosen],
-        repeats.stabilities[chosen],
+        _fragments(repeats, grades[begins], grades[ends - 1])[chosen],
         hit_counts[significant],
         np.bincount(owners, tokens.capitals[positions], len(chosen)) / frequencies,
         np.concatenate(([0], frequencies.cumsum())),
         positions,
         owners,
     )
+
+
+def _fragments(
+    repeats: Repeats, first_grades: NDArray[np.uint8], last_grades: NDArray[np.uint8]
+) -> NDArray[np.bool_]:
+    """Mark what remains of a phrase without its first or last word, if that phrase has most of its uses."""
+    is_fragment = np.zeros(len(first_grades), bool)
+    wholes = ((repeats.lengths > 1) & (first_grades > Grade.STOP) & (last_grades > Grade.STOP)).nonzero()[0]
+    most = repeats.frequencies[wholes] / FRAGMENT_SHARE
+    for shorter, edge_grades in (repeats.heads, last_grades), (repeats.tails, first_grades):
+        pieces = shorter[wholes]
+        for _ in range(2):  # "Lord" is a piece of "Lord of the Rings"
+            pieces = np.where(edge_grades[pieces] > Grade.STOP, pieces, shorter[pieces])
+        is_fragment[pieces[most >= repeats.frequencies[pieces]]] = True
+    return is_fragment
 
 
 def count_hits(owners: NDArray[np.intp], hits: NDArray[np.intp], owner_count: int) -> NDArray[np.intp]:

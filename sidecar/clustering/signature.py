@@ -58,4 +58,6 @@ def group(features: Features, options: ClusterOptions) -> Grouping:
 
     label_weights = np.zeros((len(patterns), len(hit_counts)), np.float32)
     label_weights[:, columns] = patterns @ svd.term_vectors @ svd.term_vectors.T * patterns
-    return Grouping(hierarchy.parents, place(features), place, label_weights, hierarchy.bases)
+    return Grouping(
+        hierarchy.parents, place(features), place, label_weights=label_weights, bases=hierarchy.bases
+    )

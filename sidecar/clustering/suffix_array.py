@@ -24,6 +24,8 @@ class Repeats:
     firsts: NDArray[np.intp]  # where they begin in `order`
     frequencies: NDArray[np.intp]
     lengths: NDArray[np.intp]
+    heads: NDArray[np.intp]  # the repeat that is this one without its last symbol; -1 for a single symbol
+    tails: NDArray[np.intp]  # and without its first
     left_complete: NDArray[np.bool_]
     right_complete: NDArray[np.bool_]
     stabilities: NDArray[np.float64]  # the paper's mutual information; 1 for a single symbol
@@ -81,16 +83,10 @@ def find_repeats(suffixes: SuffixArray) -> Repeats:
     # first symbol at the place of the next suffix.
     places = np.zeros(len(suffixes.symbols), np.intp)
     places[order] = np.arange(len(order))
-    without_last = frequencies[begins.searchsorted(begins - width, "right") - 1]
-    without_first = frequencies[
-        begins.searchsorted((rows - 1) * width + places[order[firsts] + 1], "right") - 1
-    ]
-    either = np.where(rows > 0, without_last + without_first - frequencies, frequencies)
+    heads = begins.searchsorted(begins - width, "right") - 1
+    tails = begins.searchsorted((rows - 1) * width + places[order[firsts] + 1], "right") - 1
+    either = np.where(rows > 0, frequencies[heads] + frequencies[tails] - frequencies, frequencies)
+    left_complete, right_complete = changes[lasts] > changes[firsts], shortest == rows + 1
     return Repeats(
-        firsts,
-        frequencies,
-        rows + 1,
-        changes[lasts] > changes[firsts],
-        shortest == rows + 1,
-        frequencies / either,
+        firsts, frequencies, rows + 1, heads, tails, left_complete, right_complete, frequencies / either
     )

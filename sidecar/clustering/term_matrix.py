@@ -12,12 +12,13 @@ from sidecar.text.languages import Grade
 from sidecar.text.tokens import Tokens
 
 TITLE_WEIGHT = 1.5
-CAPITAL_WEIGHT = 2.0  # a word that is always capitalised is a name, and names make topics
-GRADE_WEIGHTS = np.array([0, 0, 0.4, 0.4, 1], np.float32)
-PHRASE_WEIGHT = 0.7
-PART_WEIGHT = 0.7
-IDF_POWER = 0.35
-UNSHARED_WEIGHT = 1.0
+CAPITAL_WEIGHT = 1.6  # a word that is always capitalised is a name, and names make topics
+GRADE_WEIGHTS = np.array([0, 0, 0, 0.4, 0.4, 1], np.float32)
+PHRASE_WEIGHT = 0.35
+PART_WEIGHT = 0.35
+# English has a list of weak words. Elsewhere rarity must tell the general words from the telling ones.
+ENGLISH_IDF_POWER = 0.35
+IDF_POWER = 0.8
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _FILTER_SHIFT = np.uint64(64 - 15)
@@ -71,7 +72,7 @@ def weigh_terms(
     tokens: Tokens, phrases: Phrases, telling: NDArray[np.float32], usable: NDArray[np.bool_]
 ) -> Terms:
     """`telling` is each token's weight by grade, and `usable` marks the phrases that may group hits."""
-    weights = phrases.words(telling).max(axis=0) * usable * _idf(phrases.hit_counts, tokens.hit_count)
+    weights = phrases.words(telling).max(axis=0) * usable * _idf(phrases.hit_counts, tokens)
     weights *= np.where(phrases.lengths > 1, PHRASE_WEIGHT, 1) * (
         1 + (CAPITAL_WEIGHT - 1) * phrases.capital_shares
     )
@@ -81,8 +82,8 @@ def weigh_terms(
     pairs = np.unique(keys << np.uint64(16) | tokens.hits[positions].view(np.uint64)) if len(keys) else keys
     parts, counts = np.unique(pairs >> np.uint64(16), return_counts=True) if len(keys) else (keys, positions)
     shared = counts >= MIN_HITS
-    weights = np.concatenate((weights, PART_WEIGHT * _idf(counts[shared], tokens.hit_count)))
-    unshared_weight = UNSHARED_WEIGHT * np.log(tokens.hit_count + 1) ** IDF_POWER
+    weights = np.concatenate((weights, PART_WEIGHT * _idf(counts[shared], tokens)))
+    unshared_weight = float(_idf(np.array(1), tokens))
     return Terms(phrases.words(tokens.keys), parts[shared], weights.astype(np.float32), unshared_weight)
 
 
@@ -122,8 +123,9 @@ def presence(matrix: csr_array) -> csr_array:
     return csr_array((np.ones(matrix.nnz, np.float32), matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
-def _idf(hit_counts: NDArray[np.intp], hit_count: int) -> NDArray[np.float64]:
-    return np.log((hit_count + 1) / hit_counts) ** IDF_POWER
+def _idf(hit_counts: NDArray[np.intp], tokens: Tokens) -> NDArray[np.float64]:
+    power = ENGLISH_IDF_POWER if tokens.languages[0] == "en" else IDF_POWER
+    return np.log((tokens.hit_count + 1) / hit_counts) ** power
 
 
 def _parts(tokens: Tokens, telling: NDArray[np.float32]) -> tuple[NDArray[np.intp], NDArray[np.uint64]]:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from sidecar.clustering.phrases import Phrases
-from sidecar.text.languages import language
+from sidecar.text.languages import language, script_of
 from sidecar.text.tokens import Tokens
 from sidecar.text.words import word_of
 
@@ -27,7 +27,12 @@ class Wording:
         spellings = self.spellings(phrase, _OCCURRENCES_READ)
         text = spellings[0] if len(set(spellings)) == 1 else _commonest(spellings)
         text = text.removesuffix("'s").removesuffix("’s")
-        if text.isupper() and len(text) > _LONGEST_ACRONYM and text.replace(" ", "").isalpha():
+        if (
+            text.isupper()
+            and script_of(text) != "Han"
+            and len(text) > _LONGEST_ACRONYM
+            and text.replace(" ", "").isalpha()
+        ):
             words = text.split(" ")
             if max(map(len, words)) > 4:
                 text = " ".join(self._language.lower(word) for word in words)
@@ -39,7 +44,7 @@ class Wording:
 
     def _capital(self, word: str) -> str:
         """Names such as iPhone, node.js and read_csv have their own letter case."""
-        if not word.islower() or any(mark in word for mark in "._<"):
+        if not word.islower() or any(mark in word for mark in "._<") or script_of(word) == "Han":
             return word
         return ("İ" if word[0] == "i" and self._language.code == "tr" else word[0].title()) + word[1:]
 
@@ -49,9 +54,9 @@ def _commonest(spellings: list[str]) -> str:
     lowered = [spelling.lower() for spelling in spellings]
     wording = max(dict.fromkeys(lowered), key=lowered.count)
     cases = Counter(spelling for spelling, low in zip(spellings, lowered, strict=True) if low == wording)
-    if len(wording) > _LONGEST_ACRONYM:
-        return max(cases, key=lambda spelling: (not spelling.isupper(), cases[spelling]))
-    return max(cases, key=lambda spelling: cases[spelling] * (1 if spelling.islower() else 2))
+    # Capitals in a word longer than most acronyms are more likely shouting.
+    is_plain = str.islower if len(wording) <= 4 else lambda case: case.islower() or case.isupper()
+    return max(cases, key=lambda case: cases[case] * (1 if is_plain(case) else 3))
 
 
 def _is_minor(word: str, stop_words: frozenset[str]) -> bool:

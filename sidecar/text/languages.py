@@ -17,10 +17,11 @@ class Grade(IntEnum):
     """In rising order of meaning."""
 
     BREAK = 0  # no word: a phrase ends here
-    STOP = 1  # may stand inside a phrase, and counts for nothing
-    NUMBER = 2  # may end a phrase, as in "Apollo 13"
-    WEAK = 3  # counts for little, and is no label by itself
-    CONTENT = 4
+    CLAUSE = 1  # a stop word such as "is" or "my", which makes a phrase read as part of a sentence
+    STOP = 2  # counts for nothing, but may stand inside a label
+    NUMBER = 3  # may end a phrase, as in "Apollo 13"
+    WEAK = 4  # counts for little, and is no label by itself
+    CONTENT = 5
 
 
 # The first language of a script reads that script's words inside any other script's text.
@@ -32,6 +33,13 @@ SCRIPT_LANGUAGES = {
 }  # fmt: skip
 _NOT_LATIN = {code for codes in SCRIPT_LANGUAGES.values() for code in codes} - {"sr", "ku"}
 _SCRIPT = regex.compile("|".join(rf"(?P<{name}>\p{{{name}}})" for name in SCRIPT_LANGUAGES))
+_ACRONYMS = regex.compile(
+    r"(?!https)[^aeiouy]{2,}[^aeiouys]s|[cp][dc]s|tvs|djs"
+)  # plurals with no vowel: DVDs
+_ENGLISH_LINKS = frozenset(
+    ["a", "and", "at", "by", "for", "from", "in", "of", "on", "the", "to", "vs", "with"]
+)
+_TURKISH_VERB = regex.compile(r"..(?:maktadır|mektedir|[ıiuü]yor)(?:lar|ler)?$")
 _LETTER = regex.compile(r"\p{L}")
 _LONGEST_LISTED_STOP_WORD = 4
 _PREFIX_LENGTH = 4
@@ -73,15 +81,22 @@ class Language:
             return Grade.NUMBER if word[0].isdigit() else Grade.STOP
         if folded in self.stop_words or folded.endswith("'"):
             # US, IT and WHO are names, though a word in a shouted title looks the same.
-            return Grade.WEAK if 1 < len(word) < 4 and word.isupper() else Grade.STOP
+            if 1 < len(word) < 4 and word.isupper():
+                return Grade.WEAK
+            return Grade.CLAUSE if self.code == "en" and folded not in _ENGLISH_LINKS else Grade.STOP
+        if self.code == "tr" and _TURKISH_VERB.search(folded):
+            return Grade.CLAUSE
         if len(folded) == 1:
             script = script_of(word)
             return Grade.WEAK if script == "Han" or word.isupper() else Grade.STOP
-        return Grade.WEAK if folded in self.weak_words else Grade.CONTENT
+        is_scrap = len(word) == 2 and word.isascii() and word.isalpha() and word.islower()
+        return Grade.WEAK if is_scrap or folded in self.weak_words else Grade.CONTENT
 
     def stem(self, folded: str) -> str:
         if self.code == "tr":
             folded = folded.partition("'")[0]  # suffixes follow a name after an apostrophe
+        elif self.code == "en" and _ACRONYMS.fullmatch(folded):
+            folded = folded[:-1]
         stemmers = vars(_stemmers)
         if self.code not in stemmers:
             name = LANGUAGE_NAMES[self.code].lower()
