@@ -20,7 +20,7 @@ from sidecar.search.metasearch_merging import Found
 from sidecar.search.request import Search
 from sidecar.search.sources import Source
 from sidecar.search.target import Target
-from sidecar.search.window import Coverage, Fields, Hit, Shards, reading, to_document, values_at
+from sidecar.search.window import Fields, Hit, Shards, reading, to_document, values_at
 
 LANGUAGE_KEY = "language"  # where documents hold their language, whatever each source calls the field
 
@@ -31,7 +31,7 @@ _NO_INDEX = "shoc-access-check*"
 _TITLE_BOOST = 3
 
 
-class _Accepted(Coverage):
+class _Accepted(msgspec.Struct):
     shards: Shards = msgspec.field(name="_shards")  # required: a front's own 200 is no acceptance
 
 
