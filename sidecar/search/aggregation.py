@@ -137,7 +137,7 @@ def _terms_options(terms: Json, defaults: SearchOptions) -> Json:
             f"[terms] on [{RESERVED_FIELD}] cannot take [{_short(min(unusable))}]. "
             "Use size, min_doc_count and order here, and put the options of topics in [meta.shoc]."
         )
-    values = {key: terms[key] for key in ("size", "min_doc_count") if key in terms}
+    values: Json = {key: terms[key] for key in ("size", "min_doc_count") if key in terms}
     numbers = {key: int(text) for key in values if re.fullmatch(r"[0-9]{1,10}", text := str(values[key]))}
     if "size" in numbers:
         values["size"] = min(numbers["size"] or _MOST_TOPICS, _MOST_TOPICS)
@@ -157,7 +157,7 @@ def _order(written: Any, children: Json) -> tuple[tuple[str, bool], ...]:
                     f"[order] cannot be {reprlib.repr(criterion)}. "
                     "Give _count, _key or a sub-aggregation's name, with asc or desc."
                 )
-            order.append((path, direction.lower() == "desc"))
+            order.append((path, str(direction).lower() == "desc"))
     return tuple(order)
 
 

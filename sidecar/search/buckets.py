@@ -9,13 +9,12 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from sidecar.clustering.result import Result, Topic
+from sidecar.clustering.result import OTHER_TOPICS, Result, Topic
 from sidecar.search.aggregation import Aggregation
 from sidecar.search.jsontext import Json
 from sidecar.search.window import Identity, selecting
 
 OTHER_ID = "other"
-OTHER_LABEL = "Other topics"
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ def to_buckets(result: Result, identities: list[Identity]) -> list[Bucket]:
 
     buckets = [bucket(topic) for topic in result.topics]
     if others := [identities[position] for position in result.other]:
-        buckets.append(Bucket(OTHER_ID, OTHER_LABEL, 0.0, (), len(others), selecting(others), []))
+        buckets.append(Bucket(OTHER_ID, OTHER_TOPICS, 0.0, (), len(others), selecting(others), []))
     return buckets
 
 

@@ -15,11 +15,11 @@ from sidecar.search.carrot2_request import ALGORITHMS, LANGUAGE_KEY, ClusteringR
 from sidecar.search.clusterer import Clusterer, Overloaded
 from sidecar.search.config import SearchConfig
 from sidecar.search.exchange import Backend, Reply, Request
-from sidecar.search.jsontext import Json, decode_for_reading
-from sidecar.search.page import NOT_PLAIN_JSON, UNREADABLE, Page
+from sidecar.search.jsontext import UNREADABLE, Json, decode_for_reading
+from sidecar.search.page import NOT_PLAIN_JSON, Page
 from sidecar.search.replies import JSON_HEADERS, no_topics, rewritten, unchanged, warning
 from sidecar.search.window import Hit, values_at
-from sidecar.text.language_codes import LANGUAGE_NAMES
+from sidecar.text.language_codes import LANGUAGE_NAMES, language_code
 
 _UNGROUPED = "Ungrouped documents"
 
@@ -80,10 +80,11 @@ def answer(
 
 def _cluster(clusterer: Clusterer, page: Page, asked: ClusteringRequest) -> tuple[list[Json], Json]:
     hits = [decode_for_reading(hit, _HIT) for hit in page.hits]
-    result = clusterer.cluster_within_budget(
-        [_document(hit, asked.mapping) for hit in hits], "", asked.options
-    )
-    languages = ", ".join(LANGUAGE_NAMES.get(code, code) for code in result.languages) if hits else ""
+    documents = [_document(hit, asked.mapping) for hit in hits]
+    result = clusterer.cluster_within_budget(documents, "", asked.options)
+    stated = filter(None, (language_code(document[LANGUAGE_KEY]) for document in documents))
+    codes = dict.fromkeys([*result.languages, *stated]) if hits else {}
+    languages = ", ".join(LANGUAGE_NAMES.get(code, code) for code in codes)
     return _clusters(result, [hit.id for hit in hits], asked.create_ungrouped), {"languages": languages}
 
 
@@ -113,12 +114,11 @@ def _clusters(result: Result, ids: list[str], create_ungrouped: bool) -> list[Js
 
 
 def _written(topic: Topic, ids: list[str], numbers: Iterator[int]) -> Json:
-    """In the plugin, a label is its phrases joined by commas."""
     cluster = {
         "id": next(numbers),
         "score": topic.score,
         "label": topic.label,
-        "phrases": topic.label.split(", "),
+        "phrases": topic.phrases,
         "documents": [ids[position] for position in topic.members.tolist()],
     }
     children = [_written(subtopic, ids, numbers) for subtopic in topic.subtopics]

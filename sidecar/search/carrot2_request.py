@@ -136,12 +136,13 @@ def _max_hits(written: _Written) -> int | None:
 
 def _options(written: _Written, defaults: SearchOptions, ignored: list[str]) -> SearchOptions:
     """The plugin adds a request's dictionaries to the installed ones, and so does this."""
+    language = "pt" if written.language == "Brazilian" else written.language
     attributes = written.attributes or _Attributes()
     count, dictionaries = attributes.desired_cluster_count, attributes.dictionaries
     options = defaults.overridden(
         {
             "query_hint": written.query_hint,
-            "language": language_code(written.language) or written.language,
+            "language": language_code(language) or language,
             "size": None if count is None else min(count, _MOST_TOPICS),
             "stop_words": [*defaults.stop_words, *_entries(dictionaries.word_filters, ignored)],
             "exclude_labels": [*defaults.exclude_labels, *_entries(dictionaries.label_filters, ignored)],

@@ -14,19 +14,18 @@ from sidecar.errors import BackendError, OutOfTime, TooLarge
 from sidecar.search.bodies import header
 from sidecar.search.config import SearchConfig
 from sidecar.search.exchange import Backend, Reply, Request
-from sidecar.search.jsontext import Json, decode_for_reading
+from sidecar.search.jsontext import UNREADABLE, Decoded, Json, decode_for_reading
 from sidecar.search.request import Search
 
 # A reason can quote the query or a document, so only the types of errors are ever repeated.
-_ERROR_TYPE = re.compile(rb'"type" ?: ?"([a-z_]{1,60})"')
+_ERROR_TYPE = re.compile(rb'"type" ?: ?"([a-z_]{1,60}_exception)"')
 
 
 class Refused(BackendError):
     def __init__(self, subject: str, status: int, answer: bytes) -> None:
-        kind = _ERROR_TYPE.search(answer)
-        super().__init__(
-            f"The backend answered {subject} with {status}{f' {kind[1].decode()}' if kind else ''}."
-        )
+        kinds = dict.fromkeys(kind.decode() for kind in _ERROR_TYPE.findall(answer))
+        named = f" ({', '.join(list(kinds)[:3])})" if kinds else ""
+        super().__init__(f"The backend answered {subject} with {status}{named}.")
         self.answer = answer
 
 
@@ -90,6 +89,10 @@ class Courier:
         self.warnings.extend(pair for pair in reply.headers if pair[0].lower() == "warning")
         return reply
 
+    def arrives_soon(self, future: Future[Reply]) -> bool:
+        """Wait for what topics can do without, but for no more than half of the time that is left."""
+        return bool(wait([future], timeout=(self.deadline - time.monotonic()) / 2).done)
+
     def __enter__(self) -> "Courier":
         return self
 
@@ -106,12 +109,15 @@ class Pending:
     subject: str
     in_batch: bool
 
-    def answer(self) -> bytes:
+    def read(self, parse: Callable[[bytes], Decoded]) -> Decoded:
         reply = self.receive()
         status, answer = reply.status, reply.body
-        if status == 200 and self.in_batch:
-            answer = bytes(decode_for_reading(answer, _BATCH).responses[0])
-            status = _STATUS.decode(answer).status
-        if status != 200:
-            raise Refused(self.subject, status, answer)
-        return answer
+        try:
+            if status == 200 and self.in_batch:
+                answer = bytes(decode_for_reading(answer, _BATCH).responses[0])
+                status = _STATUS.decode(answer).status
+            if status == 200:
+                return parse(answer)
+        except UNREADABLE:
+            raise BackendError(f"The backend's answer for {self.subject} could not be read.") from None
+        raise Refused(self.subject, status, answer)

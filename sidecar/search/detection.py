@@ -27,16 +27,14 @@ _UNMISTAKABLE = re.compile(
 
 
 def asks_for_topics(endpoint: Endpoint, request: Request, body_size: int) -> bool:
-    if endpoint in (Endpoint.CARROT2, Endpoint.ALGORITHMS):
-        return True
-    if "shoc" in request.target and Target.parse(request.target).get("shoc") is not None:
+    if _is_ours_by_target(endpoint, request.target):
         return True
     if not request.body and "source=" not in request.target:
         return False
     try:
         body = plain_body(request, body_size)
     except InvalidInput:
-        return is_unmistakable(request, body_size)
+        return is_unmistakable(endpoint, request, body_size)
     if endpoint in (Endpoint.TEMPLATE, Endpoint.MULTI_TEMPLATE):
         return mentions_shoc(body) or bool(_STORED.search(body))
     if not mentions_shoc(body):
@@ -56,13 +54,21 @@ def search_asks(body: bytes) -> bool:
         return bool(_UNMISTAKABLE.search(body))
 
 
-def is_unmistakable(request: Request, body_size: int) -> bool:
-    """Whether the opening of an oversized body asks for topics."""
+def is_unmistakable(endpoint: Endpoint, request: Request, body_size: int) -> bool:
+    """Whether a request asks for topics, going by no more than the opening of its oversized body."""
+    if _is_ours_by_target(endpoint, request.target):
+        return True
     try:
         start = opening(request.headers, request.body, body_size)
     except InvalidInput:
         return False
     return b"shoc" in start and bool(_UNMISTAKABLE.search(start))
+
+
+def _is_ours_by_target(endpoint: Endpoint, target: str) -> bool:
+    if endpoint in (Endpoint.CARROT2, Endpoint.ALGORITHMS):
+        return True
+    return "shoc" in target and Target.parse(target).get("shoc") is not None
 
 
 def mentions_shoc(body: bytes) -> bool:

@@ -1,7 +1,6 @@
 """Which fields to read when the caller names none: the mapping's, the highlighted ones, or the hits' own."""
 
 import hashlib
-import re
 import threading
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
@@ -10,6 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 import msgspec
+import regex
 from cachetools import TTLCache
 
 from sidecar.errors import BackendError, InvalidInput, TooLarge
@@ -17,7 +17,7 @@ from sidecar.search.bodies import without_headers
 from sidecar.search.courier import Courier
 from sidecar.search.exchange import Reply, Request
 from sidecar.search.fetching import Fetch
-from sidecar.search.jsontext import Json, encode
+from sidecar.search.jsontext import UNREADABLE, Json, encode
 from sidecar.search.options import MAX_FIELDS, SearchOptions, field_names
 from sidecar.search.request import Search
 from sidecar.search.window import Fields, Hit
@@ -32,7 +32,9 @@ _DECLARABLE = ("title", "highlight", "language_field", "vector_field")
 _SNIPPET_LENGTH = 300
 _MOST_TEXT_FIELDS = 3
 # Two words, or a run of a script that needs no spaces.
-_PROSE = re.compile(r"[^\W\d_]{2}\W? +\W?[^\W\d_]|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]{2}")
+_PROSE = regex.compile(
+    r"[\p{L}\p{M}]{2}\W? +\W?\p{L}|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{2}"
+)
 # Any other header could carry an identity or a tenant, so all the others are part of the cache's key.
 _TRACING_HEADERS = {"x-opaque-id", "x-request-id", "traceparent", "tracestate", "x-amzn-trace-id"}
 
@@ -69,11 +71,15 @@ class Discovery:
     def _declarations(self, courier: Courier, search: Search, index: str) -> Declarations:
         if (known := self._remembered(search, index)) is not None:
             return known
-        try:
-            reply = courier.receive(_ask_mappings(courier, search, index), "the mapping")
-        except (BackendError, TooLarge):
+        asked = _ask_mappings(courier, search, index)
+        # Mappings come from the cluster manager, and searches go on without one.
+        if not courier.arrives_soon(asked):
             return {}
-        declared = dict(_read_mappings(reply.body)) if reply.status == 200 else {}
+        try:
+            reply = courier.receive(asked, "the mapping")
+            declared = dict(_read_mappings(reply.body)) if reply.status == 200 else {}
+        except (BackendError, TooLarge, *UNREADABLE):
+            return {}
         if reply.status in (200, 403):
             with self._lock:
                 self._declared[_key(search, index)] = declared

@@ -1,6 +1,7 @@
 """Fetching hits, and asking again within an index's limits when the backend names one."""
 
 import re
+from functools import partial
 
 from sidecar.search.courier import Courier, Refused
 from sidecar.search.jsontext import Json, encode
@@ -17,7 +18,7 @@ class Fetch:
     """Hits on their way. The request leaves when this is made."""
 
     def __init__(self, courier: Courier, search: Search, body: Json, subject: str, *, ranked: bool = True):
-        self._ask = lambda body: courier.ask(search, body, subject, ranked=ranked)
+        self._ask = partial(courier.ask, search, subject=subject, ranked=ranked)
         self._courier = courier
         self.body = body
         self._pending = self._ask(body)
@@ -25,7 +26,7 @@ class Fetch:
     def window(self) -> Window:
         for _ in range(_MOST_RETRIES):
             try:
-                window = read_window(self._pending.answer())
+                window = self._pending.read(read_window)
             except Refused as refused:
                 if not self._asked_again(refused.answer):
                     raise
@@ -33,7 +34,7 @@ class Fetch:
                 # When only some indices object, the status is still 200.
                 if not self._asked_again(encode(window.shards.failures)):
                     return window
-        return read_window(self._pending.answer())
+        return self._pending.read(read_window)
 
     def _asked_again(self, complaints: bytes) -> bool:
         mended = self._mended(complaints.decode(errors="replace"))

@@ -48,10 +48,9 @@ def _filter(value: Any, paths: set[Path], keep: bool) -> Any:
 def _after(paths: set[Path], key: str) -> Iterator[Path]:
     """What is left of each path below `key`."""
     for path in paths:
-        if path[0] == "**":
-            yield path if path[1:] else ()
-            path = path[1:]
-        if path and _matches(path[0], key):
+        if path[0] == "**":  # one level or more
+            yield path
+        if _matches(path[0], key):
             yield path[1:]
 
 

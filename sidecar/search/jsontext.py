@@ -16,6 +16,9 @@ from sidecar.errors import InvalidInput
 Json = dict[str, Any]
 Decoded = TypeVar("Decoded")
 
+# What taking a backend's answer apart may raise.
+UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError, LookupError)
+
 # While a text is taken apart, the `\u` of each lone surrogate is spelled like this, which no text holds.
 _SHIELD = f"\ufdd0{secrets.token_hex(8)}".encode()
 _ESCAPE = re.compile(rb"\\(?:ud[89ab]\w\w\\ud[c-f]\w\w|u(d[89a-f][0-9a-f]{2})|.)", re.IGNORECASE)

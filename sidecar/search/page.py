@@ -1,6 +1,6 @@
 """The backend's answer to the caller's own search, added to without rewriting any of its values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import msgspec
@@ -10,9 +10,8 @@ from sidecar.clustering.result import Membership
 from sidecar.search.jsontext import Json, members
 from sidecar.search.window import Identity
 
-Assignments = Mapping[Identity, Sequence[Membership]]
+Assignments = dict[Identity, list[Membership]]
 
-UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError, LookupError)
 NOT_PLAIN_JSON = "The hits are not plain JSON, so they go unchanged. Is there a comment in a document?"
 
 
@@ -81,4 +80,4 @@ def _annotated(hit: Raw, identity: Identity, topics: Mapping[str, Topics]) -> Ra
         ]
         for name, added in topics.items()
     }
-    return Raw(b'%b,"_shoc":%b}' % (memoryview(hit)[:-1], msgspec.json.encode(annotation)))
+    return Raw(b'%b,"_shoc":%b}' % (bytes(hit)[:-1], msgspec.json.encode(annotation)))

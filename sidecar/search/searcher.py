@@ -15,8 +15,8 @@ from sidecar.search.config import SearchConfig
 from sidecar.search.courier import Courier
 from sidecar.search.discovery import Discovery
 from sidecar.search.exchange import Backend, Reply
-from sidecar.search.jsontext import Json, encode, members
-from sidecar.search.page import NOT_PLAIN_JSON, UNREADABLE, Page, Topics
+from sidecar.search.jsontext import UNREADABLE, Json, encode, members
+from sidecar.search.page import NOT_PLAIN_JSON, Page, Topics
 from sidecar.search.replies import JSON_HEADERS, no_topics, rewritten, unchanged
 from sidecar.search.splitting import Split
 from sidecar.search.topics import Recipe

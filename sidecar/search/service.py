@@ -37,7 +37,8 @@ class SearchService:
     def refuse_oversized(self, request: Request) -> Reply | None:
         """For a request that holds only the opening of its body. None means that it is relayed."""
         limit = self._config.limits.body_size
-        if classify(request.method, request.target) is Endpoint.CARROT2 or is_unmistakable(request, limit):
+        endpoint = classify(request.method, request.target)
+        if endpoint and is_unmistakable(endpoint, request, limit):
             return refusal_reply(too_large(limit))
         return None
 

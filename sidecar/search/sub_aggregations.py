@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 import msgspec
 from msgspec import Raw
 
+from sidecar.clustering.result import OTHER_TOPICS
 from sidecar.search.aggregation import Aggregation
-from sidecar.search.buckets import OTHER_LABEL, Bucket
+from sidecar.search.buckets import Bucket
 from sidecar.search.jsontext import Json, members
 from sidecar.search.request import Search
 from sidecar.search.window import Coverage
@@ -82,7 +83,7 @@ def _level_name(aggregation: Aggregation, parent: str) -> str:
 
 def _filters(siblings: list[Bucket]) -> Json:
     # The backend refuses an empty `filters`, and sibling pipelines want an answer even without topics.
-    return {bucket.label: bucket.filter for bucket in siblings} or {OTHER_LABEL: {"match_none": {}}}
+    return {bucket.label: bucket.filter for bucket in siblings} or {OTHER_TOPICS: {"match_none": {}}}
 
 
 def _cut(child: Json) -> slice | None:

@@ -2,13 +2,15 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cache
 
 from sidecar.errors import InvalidInput
-from sidecar.search.bodies import headers_for_backend, opening, plain_body
+from sidecar.search.bodies import check_rewritable, header, headers_for_backend, opening, plain_body
 from sidecar.search.config import Limits
 from sidecar.search.detection import mentions_shoc, search_asks
 from sidecar.search.exchange import Backend, Reply, Request
 from sidecar.search.jsontext import Json, decode_request, encode
+from sidecar.search.replies import error_envelope
 from sidecar.search.request import join_batch, split_batch
 from sidecar.search.splitting import PLACEHOLDER, asked_in_url
 from sidecar.search.target import Target
@@ -27,36 +29,24 @@ class Rendered:
 def resolve(backend: Backend, request: Request, limits: Limits, *, batched: bool) -> Reply | Rendered:
     """A stored template is first run as it is, so that an ordinary one costs no further request."""
     target, body = Target.parse(request.target), plain_body(request, limits.body_size)
-    as_written = replace(request, target=str(target.without({"shoc"})))
-    reply = None
-    if not (asked_in_url(target) or mentions_shoc(body) or target.get("filter_path")):
-        reply = backend.send(as_written).result()
-        if not _could_lack_topics(reply, limits):
-            return reply
+    as_written = cache(lambda: backend.send(replace(request, target=str(target.without({"shoc"})))).result())
+    if in_url := asked_in_url(target):
+        check_rewritable(request)
+    # A filter could hide the signs in an answer.
+    suspect = in_url or mentions_shoc(body) or target.get("filter_path")
+    if not (suspect or _could_lack_topics(as_written(), limits)):
+        return as_written()
     try:
         items = split_batch(body) if batched else [(b"", body)]
         searches, failures = _render_all(backend, request, [template for _, template in items], limits)
-    except InvalidInput:
-        return reply or backend.send(as_written).result()
-    if len(failures) < len(items) and (asked_in_url(target) or any(map(search_asks, searches))):
+    except InvalidInput:  # the backend's to refuse
+        return as_written()
+    if len(failures) < len(items) and (in_url or any(map(search_asks, searches))):
         lines = [(header_line, search) for (header_line, _), search in zip(items, searches, strict=True)]
-        plain = Request(
-            request.method,
-            str(target.at("_msearch" if batched else "_search")),
-            headers_for_backend(request) + _accepted_encodings(request),
-            join_batch(lines) if batched else searches[0],
-        )
-        return Rendered(plain, failures)
-    reply = reply or backend.send(as_written).result()
-    forbidden = any(failure["status"] == 403 for failure in failures.values())
-    if forbidden and (
-        asked_in_url(target) or b"_shoc" in body or _UNKNOWN_AGGREGATION in _text(reply, limits)
-    ):
-        raise InvalidInput(
-            "A template with topics is rendered first, and this caller may not use [_render/template]. "
-            "Grant that, or send the search to [_search]."
-        )
-    return reply
+        return Rendered(_as_search(request, lines, batched), failures)
+    if any(failure["status"] == 403 for failure in failures.values()):
+        _check_nothing_is_lost(as_written(), in_url or b"_shoc" in body, limits)
+    return as_written()
 
 
 def _render_all(
@@ -69,13 +59,27 @@ def _render_all(
         reply = backend.send(asking, None, limits.body_size).result()
         answer = decode_request(reply.body) if reply.body.startswith(b"{") else {}
         if reply.status == 200 and isinstance(search := answer.get("template_output"), dict):
-            searches.append(
-                encode(search | {k: template[k] for k in ("explain", "profile") if k in template})
-            )
+            flags = {name: template[name] for name in ("explain", "profile") if name in template}
+            searches.append(encode(search | flags))
         else:
             searches.append(PLACEHOLDER)
-            failures[position] = {"error": answer.get("error", "render failed"), "status": reply.status}
+            unexplained = error_envelope(reply.status, "render_exception", "The template was not rendered.")
+            failures[position] = unexplained | answer
     return searches, failures
+
+
+def _as_search(request: Request, lines: list[tuple[bytes, bytes]], batched: bool) -> Request:
+    target = Target.parse(request.target).at("_msearch" if batched else "_search")
+    headers = (*headers_for_backend(request), ("accept-encoding", header(request.headers, "accept-encoding")))
+    return Request(request.method, str(target), headers, join_batch(lines) if batched else lines[0][1])
+
+
+def _check_nothing_is_lost(reply: Reply, asked: bool, limits: Limits) -> None:
+    if (asked and reply.status == 200) or _UNKNOWN_AGGREGATION in _text(reply, limits):
+        raise InvalidInput(
+            "A template with topics is rendered first, and this caller may not use [_render/template]. "
+            "Grant that, or send the search to [_search]."
+        )
 
 
 def _could_lack_topics(reply: Reply, limits: Limits) -> bool:
@@ -93,7 +97,3 @@ def _text(reply: Reply, limits: Limits) -> bytes:
         return opening(reply.headers, reply.body, limits.window_bytes)
     except InvalidInput:  # an encoding that the caller knows and the sidecar does not
         return b""
-
-
-def _accepted_encodings(request: Request) -> tuple[tuple[str, str], ...]:
-    return tuple(pair for pair in request.headers if pair[0].lower() == "accept-encoding")

@@ -102,8 +102,10 @@ class Recipe:
             body = sub_aggregations.request_body(self.search, self.aggregation, buckets, ids)
             pending = self.courier.ask(self.search, body, "the sub-aggregations", ranked=False)
             yield
-            return sub_aggregations.read_answer(
-                pending.answer(), self.aggregation, buckets, typed=self._typed
+            return pending.read(
+                lambda answer: sub_aggregations.read_answer(
+                    answer, self.aggregation, buckets, typed=self._typed
+                )
             )
 
     def _written(self, report: Json, buckets: list[Bucket]) -> Json:

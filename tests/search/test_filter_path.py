@@ -1,0 +1,39 @@
+"""The sidecar's `filter_path` against the backend's own, on random paths."""
+
+import json
+from urllib.parse import quote
+
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec import Raw
+
+from sidecar.search.filter_path import filtered
+from sidecar.search.jsontext import encode
+from tests.search.corpus import load
+from tests.web.wire import call
+
+SOURCE = {
+    "a": {"a": 1, "b": {"a": None, "ab": [1, {"a": 2}, [{"b": 3}]]}, "empty": {}},
+    "b": [{"a": {"b": "x"}}, {"b": []}],
+    "a.b": True,
+    "ab": "[?]",
+}
+SEGMENTS = st.sampled_from(["a", "b", "ab", "a*", "*b", "*", "**", "empty", "a\\.b", "[a]*"])
+PATHS = st.builds(
+    lambda sign, root, segments: sign + ".".join([root, *segments]),
+    st.sampled_from(["", "-"]),
+    st.sampled_from(["_source", "**", "*"]),
+    st.lists(SEGMENTS, max_size=3),
+)
+
+
+def test_any_paths_filter_as_in_the_backend(backend_url, index_name):
+    load(backend_url, index_name, [SOURCE], mappings={"enabled": False})
+    whole = call(backend_url, "GET", f"/{index_name}/_doc/0").body
+
+    @given(st.lists(PATHS, min_size=1, max_size=3).map(",".join))
+    def check(paths):
+        direct = call(backend_url, "GET", f"/{index_name}/_doc/0?filter_path={quote(paths)}")
+        assert json.loads(encode(filtered(Raw(whole), paths))) == json.loads(direct.body or b"{}")
+
+    check()

@@ -1,0 +1,43 @@
+import pytest
+
+from sidecar.search.query_hint import query_words
+
+
+def match(text):
+    return {"match": {"body": text}}
+
+
+@pytest.mark.parametrize(
+    ("query", "words"),
+    [
+        (None, ""),
+        ({"match_all": {}}, ""),
+        (match("big cats"), "big cats"),
+        ({"match_phrase": {"body": {"query": "big cats", "slop": 2}}}, "big cats"),
+        ({"multi_match": {"query": "otter", "fields": ["title^2"], "type": "phrase"}}, "otter"),
+        (
+            {
+                "bool": {
+                    "must": [match("a")],
+                    "should": match("b"),
+                    "filter": match("a"),
+                    "must_not": match("c"),
+                }
+            },
+            "a b",
+        ),
+        ({"bool": {"filter": [{"term": {"shelf": "x"}}, {"range": {"price": {"gt": "1"}}}]}}, ""),
+        ({"boosting": {"positive": match("a"), "negative": match("b")}}, "a"),
+        ({"function_score": {"query": match("a"), "functions": [{"filter": match("b")}]}}, "a"),
+        ({"nested": {"path": "p", "query": {"dis_max": {"queries": [match("a")]}}}}, "a"),
+        ({"hybrid": {"queries": [match("a"), {"neural": {"v": {"query_text": "b", "k": 5}}}]}}, "a b"),
+        ({"query_string": {"query": "*"}}, ""),
+        (
+            {"query_string": {"query": 'title:(otter OR "sea lion"~2)^3 AND price:[1 TO 5] NOT seal'}},
+            "otter sea lion",
+        ),
+        ({"simple_query_string": {"query": '+C++ | B-52 -java -"old code" node.js*'}}, "C++ B-52 node.js"),
+    ],
+)
+def test_the_words_that_a_query_looks_for(query, words):
+    assert query_words(query) == words

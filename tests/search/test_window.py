@@ -1,0 +1,243 @@
+"""What the window reads: identities, fields, discovery, and the limits of an index."""
+
+import json
+
+import pytest
+
+from tests.search.asking import (
+    FIELDS,
+    JAGUAR,
+    every_bucket,
+    labels,
+    members,
+    report_of,
+    search,
+    topics_of,
+    with_topics,
+)
+from tests.search.corpus import MAPPINGS, SUBJECTS, documents, load
+from tests.web.wire import call
+
+COUNTED = {"counted": {"value_count": {"field": "rank"}}}
+
+
+def check_counts(answer, backend_url, indices):
+    for bucket in every_bucket(topics_of(answer)):
+        assert len(members(backend_url, indices, bucket)) == bucket["doc_count"] == bucket["counted"]["value"]
+
+
+def test_the_same_id_in_two_indices_is_two_hits(sidecar_url, backend_url, index_name):
+    everything = list(documents(81))
+    load(backend_url, f"{index_name}-a", everything[:40])
+    load(backend_url, f"{index_name}-b", everything[41:])  # each id is now about another subject
+    answer = search(sidecar_url, f"/{index_name}-*/_search", with_topics({"size": 80}, COUNTED))
+    assert report_of(answer)["sampled"] == 80
+    check_counts(answer, backend_url, f"{index_name}-*")
+    twins = [hit["_shoc"]["topics"] for hit in answer["hits"]["hits"] if hit["_id"] == "20"]
+    assert twins[0][0]["id"] != twins[1][0]["id"]
+
+
+def test_the_same_id_under_three_routings_is_three_hits(sidecar_url, backend_url, index_name):
+    def action(number):
+        return {"_id": str(number // 3)} | [{}, {"routing": "a"}, {"routing": "b"}][number % 3]
+
+    load(backend_url, index_name, documents(90), settings={"number_of_shards": 5}, action=action)
+    answer = search(sidecar_url, f"/{index_name}/_search", with_topics({}, COUNTED, map=True))
+    assert report_of(answer)["sampled"] == answer["hits"]["total"]["value"] > 60
+    check_counts(answer, backend_url, index_name)
+    assert {cell.get("_routing") for cell in report_of(answer)["map"]["cells"]} == {None, "a", "b"}
+
+
+def test_a_routing_for_every_hit_stays_within_the_clause_limit(sidecar_url, backend_url, index_name):
+    load(backend_url, index_name, documents(1200), action=lambda n: {"_id": str(n), "routing": f"user{n}"})
+    body = with_topics({"size": 0}, COUNTED, window_size=1200, min_doc_count=1000)
+    answer = search(sidecar_url, f"/{index_name}/_search", body)
+    assert topics_of(answer)[-1]["doc_count"] > 1024
+    check_counts(answer, backend_url, index_name)
+
+
+@pytest.mark.parametrize("kind", ["object", "nested"])
+@pytest.mark.parametrize(
+    "options", [{"title": "parts.text", "highlight": []}, {"title": [], "highlight": "parts.text"}]
+)
+def test_arrays_of_objects_are_read_and_no_phrase_spans_two_values(
+    sidecar_url, backend_url, index_name, kind, options
+):
+    pairs = [("river otters", "dams"), ("mountain goats", "cliffs"), ("desert foxes", "burrows")]
+    sources = [
+        {"parts": [{"text": f"item{n} {pairs[n % 3][0]}"}, {"text": pairs[n % 3][1]}]} for n in range(30)
+    ]
+    load(backend_url, index_name, sources, mappings={"properties": {"parts": {"type": kind}}})
+    answer = search(sidecar_url, f"/{index_name}/_search", with_topics({}, **options))
+    phrases = {p.lower() for bucket in topics_of(answer) for p in bucket["shoc"]["value"]["phrases"]}
+    assert phrases >= {first for first, _ in pairs}
+    assert phrases <= {text for pair in pairs for text in pair}
+
+
+def test_an_index_with_a_small_result_window_still_gets_topics(sidecar_url, backend_url, index_name):
+    load(backend_url, f"{index_name}-small", documents(80), settings={"max_result_window": 50})
+    load(backend_url, f"{index_name}-usual", documents(80))
+    for indices in (f"{index_name}-small", f"{index_name}-*"):  # a 400, and a 200 with a failed shard
+        answer = search(sidecar_url, f"/{indices}/_search", with_topics())
+        assert len(labels(answer)) > 1
+        assert (report_of(answer)["sampled"], report_of(answer)["partial"]) == (50, True)
+        assert "max_result_window" in report_of(answer)["warnings"][0]
+
+
+def test_a_small_result_window_that_holds_every_match_is_not_partial(sidecar_url, backend_url, index_name):
+    load(backend_url, index_name, documents(30), settings={"max_result_window": 50})
+    assert "partial" not in report_of(search(sidecar_url, f"/{index_name}/_search", with_topics()))
+
+
+@pytest.mark.parametrize("shards", [1, 3])
+def test_a_field_too_long_to_highlight_is_read_from_its_opening(sidecar_url, backend_url, index_name, shards):
+    sources = list(documents(40))
+    sources[8]["body"] *= 20
+    load(
+        backend_url,
+        index_name,
+        sources,
+        settings={"highlight.max_analyzed_offset": 1000, "number_of_shards": shards},
+    )
+    report = report_of(search(sidecar_url, f"/{index_name}/_search", with_topics()))
+    assert report["sampled"] == 40
+    assert "partial" not in report
+
+
+def test_failed_shards_keep_the_status_and_are_reported(sidecar_url, backend_url, index_name):
+    load(backend_url, f"{index_name}-good", documents(40))
+    load(backend_url, f"{index_name}-bad", [{"body": "jaguar"}], mappings={})
+    answer = search(sidecar_url, f"/{index_name}-*/_search", with_topics({"sort": ["rank"]}))
+    assert answer["_shards"]["failed"] == 1
+    assert report_of(answer)["warnings"] == ["1 of 2 shards failed on the window."]
+    assert len(labels(answer)) > 1
+
+
+def test_snippets_are_read_around_the_query_and_without_markup(sidecar_url, backend_url, index_name):
+    filler = "Minutes of the committee were approved without change. " * 20
+    sources = [{"body": f"<p>{filler}</p><p><b>{document['body']}</b></p>"} for document in documents(60)]
+    load(backend_url, index_name, sources)
+    found = " ".join(labels(search(sidecar_url, f"/{index_name}/_search", with_topics()))).lower()
+    assert any(word in found for word in SUBJECTS["guitars"][1].lower().split())
+    assert "<" not in found
+
+
+def test_the_window_is_lean(front, library):
+    inner = {
+        "nested": {"path": "parts", "ignore_unmapped": True, "query": {"match_all": {}}, "inner_hits": {}}
+    }
+    body = {
+        "query": {"bool": {"must": JAGUAR, "should": inner}},
+        "explain": True,
+        "aggs": {"n": COUNTED["counted"]},
+    }
+    search(front.url, f"/{library}/_search", with_topics(body, **FIELDS))
+    page, window = sorted((seen for *_, seen in front.node.seen), key=lambda seen: b"no_match_size" in seen)
+    assert b"inner_hits" in page
+    assert b"inner_hits" not in window
+    assert json.loads(window).keys() == {"query", "size", "_source", "highlight", "track_total_hits"}
+    assert json.loads(window)["_source"] == ["title"]
+
+
+def test_fields_without_text_are_reported(sidecar_url, library):
+    answer = search(sidecar_url, f"/{library}/_search", with_topics(title="titel", highlight=[]))
+    assert labels(answer) == ["Other topics"]
+    assert "No text" in report_of(answer)["warnings"][0]
+
+
+def test_language_and_vector_fields_are_fetched(sidecar_url, backend_url, index_name):
+    titles = ["Rote Äpfel aus dem Garten", "Schnelle Autos auf der Straße"]
+    sources = [
+        {"title": f"{titles[n % 2]} {n}", "about": {"language": "nl", "vector": [n % 2 + 0.1, 1.1 - n % 2]}}
+        for n in range(20)
+    ]
+    load(backend_url, index_name, sources, mappings={})
+    body = with_topics({}, language_field="about.language", vector_field="about.vector")
+    answer = search(sidecar_url, f"/{index_name}/_search", body)
+    assert report_of(answer)["language"] == "nl"
+    assert [bucket["doc_count"] for bucket in topics_of(answer)] == [10, 10]
+    missing = search(sidecar_url, f"/{index_name}/_search", with_topics({}, vector_field="nope"))
+    assert "[vector_field]" in report_of(missing)["error"]
+
+
+def discovered(url, target, body=None, headers=None, **options):
+    report = report_of(search(url, target, with_topics(body or {}, **options), headers))
+    return report["title"], report["highlight"]
+
+
+def described(count=20):
+    return [
+        document | {"summary": document["body"], "author": "Ann Lee Smith"} for document in documents(count)
+    ]
+
+
+def declaring(**declared):
+    return MAPPINGS | {"_meta": {"shoc": declared}}
+
+
+HIGHLIGHTING = {"highlight": {"fields": {"title": {}, "summary": {}, "summary.keyword": {}, "*": {}}}}
+
+
+def test_discovery_prefers_the_mapping_then_the_highlight_then_the_hits(sidecar_url, backend_url, index_name):
+    load(
+        backend_url,
+        f"{index_name}-a",
+        described(),
+        mappings=declaring(title="author", highlight=["body"], url="x"),
+    )
+    load(backend_url, f"{index_name}-b", described())
+    assert discovered(sidecar_url, f"/{index_name}-a/_search", HIGHLIGHTING) == (["author"], ["body"])
+    assert discovered(sidecar_url, f"/{index_name}-a/_search", title="title") == (["title"], ["body"])
+    assert discovered(sidecar_url, f"/{index_name}-b/_search", HIGHLIGHTING) == (["title"], ["summary"])
+    assert discovered(sidecar_url, f"/{index_name}-b/_search") == (["title"], ["body", "summary"])
+
+
+def test_discovery_follows_the_hits_when_the_path_names_no_index(sidecar_url, backend_url, index_name):
+    load(backend_url, index_name, described(), mappings=declaring(title="author", highlight="summary"))
+    assert discovered(sidecar_url, "/_search", {"query": {"term": {"_index": index_name}}}) == (
+        ["author"],
+        ["summary"],
+    )
+
+
+def test_discovery_joins_indices_that_differ(sidecar_url, backend_url, index_name):
+    load(backend_url, f"{index_name}-wiki", described(4), mappings=declaring(title="title", highlight="body"))
+    mails = [
+        {"Subject": d["title"], "message": {"text": d["body"]}, "from": {"name": "Ann"}} for d in documents(4)
+    ]
+    load(backend_url, f"{index_name}-mail", mails, mappings={})
+    assert discovered(sidecar_url, f"/{index_name}-*/_search") == (
+        ["title", "Subject"],
+        ["body", "message.text"],
+    )
+
+
+def test_discovery_works_for_a_caller_who_may_not_read_mappings(front, backend_url, index_name):
+    load(backend_url, index_name, described(), mappings=declaring(title="author", highlight="summary"))
+    front.interfere(
+        lambda exchange: "_mapping" in exchange.target and exchange.headers["x-tenant"] != "admin",
+        lambda exchange: exchange.reply(403),
+    )
+    target = f"/{index_name}/_search"
+    for _ in range(2):  # the second round is served from what each caller's first one left in the cache
+        assert discovered(front.url, target, headers={"X-Tenant": "admin"}) == (["author"], ["summary"])
+        assert discovered(front.url, target, headers={"X-Tenant": "guest"}) == (
+            ["title"],
+            ["body", "summary"],
+        )
+    assert sum("_mapping" in target for _, target, _, _ in front.node.seen) == 2
+
+
+def test_a_declared_index_costs_only_the_page_and_the_window(front, backend_url, index_name):
+    load(backend_url, index_name, described(), mappings=declaring(title="title", highlight="body"))
+    discovered(front.url, f"/{index_name}/_search", headers={"X-Opaque-Id": "first"})
+    front.node.seen.clear()
+    discovered(front.url, f"/{index_name}/_search", headers={"X-Opaque-Id": "second"})
+    assert len(front.node.seen) == 2
+
+
+def test_a_wrong_declaration_is_named_and_spares_the_hits(sidecar_url, backend_url, index_name):
+    load(backend_url, index_name, described(), mappings=declaring(title=7))
+    answer = call(sidecar_url, "POST", f"/{index_name}/_search", with_topics()).json()
+    assert len(answer["hits"]["hits"]) == 10
+    assert f"[_meta.shoc] in the mapping of [{index_name}]: Option [title]" in report_of(answer)["error"]
