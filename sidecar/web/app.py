@@ -11,6 +11,7 @@ from werkzeug.wrappers import Response as AnyResponse
 from sidecar.search.clusterer import Clusterer
 from sidecar.search.config import SearchConfig
 from sidecar.search.exchange import Reply
+from sidecar.search.metasearch import Metasearch
 from sidecar.search.replies import error_reply
 from sidecar.search.service import SearchService
 from sidecar.ui import CONTENT_SECURITY_POLICY, STATIC_FOLDER
@@ -22,12 +23,12 @@ from sidecar.web.wsgi import PLAN_KEY, REQUEST_KEY
 
 
 def create_app(
-    service: SearchService, config: SearchConfig, backend_up: Callable[[], bool]
+    service: SearchService, metasearch: Metasearch, config: SearchConfig, backend_up: Callable[[], bool]
 ) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.url_map.merge_slashes = False  # Flask would redirect, to an address made from the Host header
     own = Blueprint("own", __name__, url_prefix="/_shoc")
-    _add_clustering(own, service.clusterer, config)
+    _add_clustering(own, service.clusterer, metasearch, config)
     _add_operations(own, config, backend_up)
     _add_explorer(own)
     own.after_request(_with_browser_protections)
@@ -55,11 +56,19 @@ def create_app(
 
 
 def _add_clustering(
-    own: Blueprint, clusterer: Clusterer, config: SearchConfig
+    own: Blueprint, clusterer: Clusterer, metasearch: Metasearch, config: SearchConfig
 ) -> None:
     @own.post("/cluster")
     def cluster() -> Response:
         return _response(answer_cluster(request.environ[REQUEST_KEY], clusterer, config))
+
+    @own.post("/metasearch")
+    def search_sources() -> Response:
+        return _response(metasearch.answer(plain_request(request.environ[REQUEST_KEY], config.limits)))
+
+    @own.get("/metasearch")
+    def list_sources() -> Response:
+        return _response(metasearch.list_sources(request.environ[REQUEST_KEY]))
 
 
 def _add_operations(own: Blueprint, config: SearchConfig, backend_up: Callable[[], bool]) -> None:

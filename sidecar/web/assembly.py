@@ -6,6 +6,7 @@ from functools import partial
 
 from sidecar.clustering.pipeline import warm_up
 from sidecar.search.config import MEGABYTE, Limits, Observer, SearchConfig
+from sidecar.search.metasearch import Metasearch
 from sidecar.search.service import SearchService
 from sidecar.search.sources import Source
 from sidecar.settings import Settings
@@ -64,6 +65,8 @@ def _create_gateway(
 
     upstream = Upstream(settings.backend, backend_tls, timeouts)
     service = SearchService(upstream, config)
-    flask = create_app(service, config, partial(upstream.reachable, _READY_SECONDS))
+    metasearch = Metasearch(upstream, settings.sources, connect, config, service.clusterer)
+    flask = create_app(service, metasearch, config, partial(upstream.reachable, _READY_SECONDS))
+    warm_up(config.vectors)  # again, or the first request would wait while the pages it writes are copied
     log.info("worker_ready")
     return Gateway(upstream, service, flask, config.limits.body_size, settings.publish_address)

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import AsyncIterator
 from typing import cast
 
 import httptools
@@ -13,7 +14,7 @@ _READ_AHEAD = 256 * 1024
 
 
 class Connection(asyncio.Protocol):
-    """Carries one exchange at a time: `begin`, any `write`s, `read_head`, then `read` until `finished`."""
+    """Carries one exchange at a time: `begin`, `read_head`, then `read` until `finished`."""
 
     _transport: asyncio.Transport
 
@@ -22,32 +23,25 @@ class Connection(asyncio.Protocol):
         self.headers: RawHeaders = []
         self.answering = False  # some of the answer has come
         self.waiting_since: float | None = None  # set while it is the server's turn
-        self.reusable = True
+        self.failure: Exception | None = None
+        self.keep_alive = True
         self._complete = True
         self._head_only = False
         self._chunks: list[bytes] = []
         self._unread = 0
-        self._write_paused = False
-        self.failure: BackendError | None = None
+        self._writable = asyncio.Event()
+        self._writable.set()
+        self._upload: asyncio.Task[None] | None = None
         self._news: asyncio.Future[None] | None = None
 
-    def begin(self, data: bytes, *, head_only: bool) -> None:
+    def begin(self, data: bytes, rest: AsyncIterator[bytes] | None = None, *, head_only: bool) -> None:
+        """Send `data` and then `rest`. The server may answer, with a refusal say, before it has them all."""
         self.status, self.headers, self.answering = 0, [], False
         self._complete, self._head_only = False, head_only
         # A parser that has read the answer to HEAD would go on waiting for its body.
         self._parser = httptools.HttpResponseParser(self)
-        if not self.closed:
-            self._transport.write(data)
-
-    async def write(self, data: bytes) -> bool:
-        """Send more of the request. False means that the server has answered early or gone."""
-        while self._write_paused and not (self.status or self.closed):
-            await self._wait()
-        if self.status or self.closed:
-            self.reusable = False
-            return False
-        self._transport.write(data)
-        return True
+        self._write(data)
+        self._upload = asyncio.create_task(self._write_all(rest)) if rest else None
 
     async def read_head(self) -> None:
         while not self.status:
@@ -71,9 +65,27 @@ class Connection(asyncio.Protocol):
     def closed(self) -> bool:
         return self._transport.is_closing()
 
-    def close(self, failure: BackendError | None = None) -> None:
+    @property
+    def reusable(self) -> bool:
+        return self.finished and self.keep_alive and (self._upload is None or self._upload.done())
+
+    def close(self, failure: Exception | None = None) -> None:
         self.failure = self.failure or failure
         self._transport.abort()
+        if self._upload:
+            self._upload.cancel()
+
+    def _write(self, data: bytes) -> None:
+        if not self.closed:
+            self._transport.write(data)
+
+    async def _write_all(self, chunks: AsyncIterator[bytes]) -> None:
+        try:
+            async for data in chunks:
+                await self._writable.wait()
+                self._write(data)
+        except Exception as failure:  # so that the server never takes part of a body for all of it
+            self.close(failure)
 
     async def _wait(self) -> None:
         if self.failure:
@@ -116,11 +128,10 @@ class Connection(asyncio.Protocol):
         return not (find(self.headers, b"content-length") or find(self.headers, b"transfer-encoding"))
 
     def pause_writing(self) -> None:
-        self._write_paused = True
+        self._writable.clear()
 
     def resume_writing(self) -> None:
-        self._write_paused = False
-        self._wake()
+        self._writable.set()
 
     # Called by the parser.
 
@@ -138,7 +149,7 @@ class Connection(asyncio.Protocol):
             self.headers = []
             return
         self.status = status
-        self.reusable &= self._parser.should_keep_alive()
+        self.keep_alive &= self._parser.should_keep_alive()
         self._complete = self._head_only
 
     def on_body(self, body: bytes) -> None:

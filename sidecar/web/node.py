@@ -59,10 +59,10 @@ class Node:
 
     def release(self, connection: Connection) -> None:
         self._busy.discard(connection)
-        if connection.finished and connection.reusable:
+        if connection.reusable:
             self._idle[connection] = time.monotonic()
             return
-        if connection.failure and not connection.finished:
+        if isinstance(connection.failure, BackendError) and not connection.finished:
             metrics.count_backend_error(connection.failure)
         connection.close()
 

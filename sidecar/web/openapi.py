@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from sidecar.clustering.options import ClusterOptions
 from sidecar.search.jsontext import Json
+from sidecar.search.metasearch import MetasearchRequest
 from sidecar.search.options import SearchOptions
 from sidecar.web.cluster_api import MAX_DOCUMENTS
 
@@ -106,6 +107,15 @@ def _paths() -> Json:
                 "Cluster the documents given.", _json(ClusterResult), _REFUSALS, ClusterRequest
             )
         },
+        "/_shoc/metasearch": {
+            "get": _operation("List the sources.", an_object, refused_by_backend | unreachable),
+            "post": _operation(
+                "Search several sources, merge their hits and cluster them.",
+                an_object,
+                _REFUSALS | refused_by_backend | unreachable,
+                MetasearchRequest,
+            ),
+        },
         "/_shoc/health": {"get": _operation("Whether the sidecar runs.", _json(Status), {})},
         "/_shoc/ready": {
             "get": _operation("Whether a backend node answers.", _json(Status), {503: "None does."})
@@ -133,11 +143,11 @@ def _json(struct: type) -> Json:
 
 def _schemas(defaults: SearchOptions) -> Json:
     _, schemas = msgspec.json.schema_components(
-        [SearchOptions, ClusterRequest, ClusterResult, Status, Error],
+        [SearchOptions, ClusterRequest, MetasearchRequest, ClusterResult, Status, Error],
         ref_template="#/components/schemas/{name}",
     )
     schemas["ShocAggregation"] = schemas.pop(SearchOptions.__name__) | {"title": "ShocAggregation"}
-    for name in ("ShocAggregation", ClusterRequest.__name__):
+    for name in ("ShocAggregation", ClusterRequest.__name__, MetasearchRequest.__name__):
         for option, schema in schemas[name]["properties"].items():
             if hasattr(defaults, option):
                 schema["default"] = getattr(defaults, option)

@@ -9,16 +9,23 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 MAX_HEAD_BYTES = 1024 * 1024
 
 _SCHEME_AND_HOST = re.compile(rb"^https?://[^/?]*/?", re.IGNORECASE)
+# curl sends `?q=café` as it is typed. OpenSearch takes that, but this parser does not.
+_UNESCAPED = re.compile(rb"[A-Z]++ ([!-~]*+[\x80-\xff][!-~\x80-\xff]*+) ")
 
 
 class RawTargetProtocol(HttpToolsProtocol):
     """Adds to the scope `target`, the path and query string exactly as they came, and `break_off`."""
 
     _bytes_outside_body = 0
+    _between_requests = True
+    _unescaped_target = b""
 
     def data_received(self, data: bytes) -> None:
         self._unset_keepalive_if_required()
         self._bytes_outside_body += len(data)
+        if self._between_requests and (line := _UNESCAPED.match(data)):
+            self._unescaped_target = line[1]
+            data = data.replace(line[1], b"/", 1)
         try:
             self.parser.feed_data(data)
         except httptools.HttpParserUpgrade as upgrade:
@@ -28,7 +35,16 @@ class RawTargetProtocol(HttpToolsProtocol):
         if self._bytes_outside_body > MAX_HEAD_BYTES:
             self.send_400_response(f"The request line and headers exceed {MAX_HEAD_BYTES:,} bytes.")
 
+    def on_message_begin(self) -> None:
+        self._between_requests = False
+        super().on_message_begin()
+
+    def on_message_complete(self) -> None:
+        self._between_requests = True
+        super().on_message_complete()
+
     def on_headers_complete(self) -> None:
+        self.url, self._unescaped_target = self._unescaped_target or self.url, b""
         # The host of an absolute target is dropped: only the settings choose where a request goes.
         target = _SCHEME_AND_HOST.sub(b"/", self.url)
         if not target.startswith(b"/") or self.parser.get_method() == b"CONNECT":

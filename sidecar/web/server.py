@@ -34,6 +34,7 @@ _THREAD_SWITCH_SECONDS = 0.0005
 def run(settings: Settings) -> None:
     """Serve until SIGTERM or SIGINT."""
     logging.config.dictConfig(logging_config(settings.log_level))
+    logging.captureWarnings(True)
     client_tls = tls.towards_clients(settings)
     listener = _bind(settings.host, settings.port)
     master = os.getpid()

@@ -87,9 +87,11 @@ class Upstream:
         try:
             await self._exchange(node, connection, outgoing)
         except BackendError as failure:
-            others = [other for other in nodes if other is not node]
-            # A closed connection may only have been stale, but a node that stalled would stall again.
-            nodes = others if isinstance(failure, BackendTimeout) else [*others, node]
+            nodes = [other for other in nodes if other is not node]
+            if not isinstance(failure, BackendTimeout):
+                nodes.append(node)  # the connection may only have been stale
+            elif node.up:
+                raise  # the request is slow, and would be as slow elsewhere
             if not (outgoing.repeatable and nodes):
                 raise
             node, connection = await self._acquire(nodes, fresh=True)
@@ -112,13 +114,13 @@ class Upstream:
 
     async def _exchange(self, node: Node, connection: Connection, outgoing: Outgoing) -> None:
         try:
-            await _write_request(node, connection, outgoing)
+            _write_request(node, connection, outgoing)
             if self._timeouts.search and outgoing.is_search:
                 await _read_head_within(connection, self._timeouts.search)
             else:
                 await connection.read_head()
         except BaseException:
-            connection.reusable = False
+            connection.keep_alive = False
             node.release(connection)
             raise
 
@@ -127,31 +129,31 @@ class Upstream:
         return any(node.up for node in self._nodes)
 
 
-async def _write_request(node: Node, connection: Connection, outgoing: Outgoing) -> None:
+def _write_request(node: Node, connection: Connection, outgoing: Outgoing) -> None:
     if node.prefix and b".." in re.split(rb"[/\\;]", unquote_to_bytes(outgoing.target.partition(b"?")[0])):
         raise InvalidInput("A path cannot hold [..] here: it would lead out of the backend's path prefix.")
     headers = request_headers(outgoing.headers)
     if (find(headers, b"authorization") or b"").lower().startswith(_CONNECTION_AUTHENTICATION):
-        connection.reusable = False
-    length = find(outgoing.headers, b"content-length") if outgoing.rest else b"%d" % len(outgoing.body)
-    if length is None:
+        connection.keep_alive = False
+    body, rest = outgoing.body, outgoing.rest
+    length = find(outgoing.headers, b"content-length") if rest else b"%d" % len(body)
+    if rest and length is None:
         headers.append((b"transfer-encoding", b"chunked"))
-    elif length != b"0" or outgoing.method not in ("GET", "HEAD"):
+        body, rest = _chunk(body), _chunks(rest)
+    elif length and (length != b"0" or outgoing.method not in ("GET", "HEAD")):
         headers.append((b"content-length", length))
-    frame = bytes if length else _chunk
-
     head = node.head(outgoing.method, outgoing.target, headers)
-    connection.begin(head + frame(outgoing.body), head_only=outgoing.method == "HEAD")
-    if outgoing.rest:
-        async for data in outgoing.rest:
-            if not await connection.write(frame(data)):
-                return
-        if length is None:
-            await connection.write(b"0\r\n\r\n")
+    connection.begin(head + body, rest, head_only=outgoing.method == "HEAD")
 
 
 def _chunk(data: bytes) -> bytes:
     return b"%x\r\n%s\r\n" % (len(data), data) if data else b""  # an empty chunk would end the body
+
+
+async def _chunks(parts: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    async for data in parts:
+        yield _chunk(data)
+    yield b"0\r\n\r\n"
 
 
 async def _read_body(connection: Connection, max_size: int | None) -> bytes:
