@@ -16,6 +16,7 @@ _HITS_TO_TELL_UBIQUITY = 8
 LENGTH_MERITS = np.array([0, 1, 1.1, 1.05, 0.95, 0.8])
 WEAK_EDGE = 0.65
 CLAUSE_MERIT = 0.3
+LINK_MERIT = 0.85
 CAPITAL_MERIT = 0.15
 COMPOUND_MERIT = 1.35
 FRAGMENT_MERIT = 0.6
@@ -59,6 +60,7 @@ def judge_phrases(
     # With a capital, a weak word is likely part of a name: "New York".
     has_weak_edge = ((grades[0] == Grade.WEAK) & (phrases.capital_shares < 0.9)) | (last_grade == Grade.WEAK)
     merits[has_weak_edge] *= WEAK_EDGE
+    merits *= LINK_MERIT ** (grades == Grade.STOP).sum(axis=0)
     merits[phrases.is_fragment] *= FRAGMENT_MERIT
     merits[(grades == Grade.CLAUSE).any(axis=0)] *= CLAUSE_MERIT
     return Candidates(muted, usable, merits.astype(np.float32), keys * (own_grades > Grade.STOP))

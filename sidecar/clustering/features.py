@@ -1,6 +1,7 @@
 """What the methods see of a hit: a row of terms and a direction of meaning."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,11 @@ from sidecar.text.vectors import WordVectors
 class Features:
     terms: csr_array  # (hits, terms)
     directions: NDArray[np.float32] | None  # (hits, dimensions)
+
+    @cached_property
+    def by_term(self) -> csr_array:
+        """(terms, hits)"""
+        return self.terms.T.tocsr()
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sidecar.clustering import orthogonal, rotated, signature
 from sidecar.clustering.candidates import judge_phrases
 from sidecar.clustering.documents import Documents
+from sidecar.clustering.evidence import Counts, convincing
 from sidecar.clustering.features import Features, fit_features
 from sidecar.clustering.grouping import Grouping
 from sidecar.clustering.labels import JOINER, name_groups
@@ -73,13 +74,19 @@ def fit(documents: Documents, job: Job, main: Model | None = None) -> tuple[Mode
     grouping = _METHODS[options.method](features, options)
     job.check_time()
 
-    overlaps = (presence(features.terms).T @ (grouping.sample.strengths > 0).astype(np.float32)).T[
-        :, : len(phrases)
-    ]
+    holders = presence(features.by_term, len(phrases))
+    counts = Counts.of((grouping.sample.strengths > 0).astype(np.float32), grouping.parents, holders)
+    # The published methods show every group that they find.
+    is_tested = options.method == "rotated"
+    believed = (
+        convincing(counts, phrases.word_count, features.directions is not None)
+        if is_tested
+        else [True] * len(grouping.parents)
+    )
     names = name_groups(
         grouping,
-        overlaps,
-        phrases.hit_counts,
+        counts,
+        believed,
         candidates,
         Wording(tokens, phrases),
         _nearness(sample.hits, phrases, candidates, space, features, grouping),

@@ -20,8 +20,6 @@ class Grouping:
     parents: list[int]  # each group's parent, which comes before it, or -1
     sample: Placement
     place: Callable[[Features], Placement]  # row by row, so that batches do not matter
-    # (groups,) for a method that can tell its groups from chance: about 1 for mere noise.
-    evidence: NDArray[np.float32] | None = None
     # (groups, terms) for a method that induces its own labels; one row for each base group in `bases`.
     label_weights: NDArray[np.float32] | None = None
     bases: list[list[int]] | None = None

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sidecar.clustering.candidates import Candidates
+from sidecar.clustering.evidence import Counts
 from sidecar.clustering.grouping import Grouping
-from sidecar.clustering.phrases import MIN_HITS
 from sidecar.clustering.wording import Wording
 
 JOINER = ", "
@@ -23,11 +23,6 @@ _SAME_ROOT = 5  # letters
 Nearness = Callable[[NDArray[np.intp]], NDArray[np.float32]]
 
 
-class Name(NamedTuple):
-    phrases: tuple[str, ...]
-    fit: float  # the F-measure of the term that best matches the group
-
-
 class _Choice(NamedTuple):
     score: float
     phrase: int
@@ -36,30 +31,23 @@ class _Choice(NamedTuple):
 
 def name_groups(
     grouping: Grouping,
-    overlaps: NDArray[np.float32],
-    hit_counts: NDArray[np.intp],
+    counts: Counts,
+    believed: list[bool],
     candidates: Candidates,
     wording: Wording,
     nearness: Nearness | None,
-) -> list[Name | None]:
-    """One or two phrases for each group, or None if nothing fits.
-
-    `overlaps` is (groups, phrases): how many of a group's hits hold a phrase.
-    """
-    names: list[Name | None] = [None] * len(grouping.parents)
-    if not overlaps.size:
+) -> list[tuple[str, ...]]:
+    """One or two phrases for each believed group, or none if nothing fits."""
+    names: list[tuple[str, ...]] = [()] * len(believed)
+    if not counts.fits.size:
         return names
-    sizes = (grouping.sample.strengths > 0).sum(axis=0, dtype=np.float32)
-    # A subtopic's name must set it apart within its parent. The last row stands for the whole sample.
-    surroundings = np.concatenate((overlaps, hit_counts[None]), dtype=np.float32)[grouping.parents]
-    fits = 2 * overlaps * (overlaps >= MIN_HITS) / np.maximum(sizes[:, None] + surroundings, 1)
-    best_fits = fits.max(axis=1).tolist()
-    ranked = _Ranking(grouping, fits * candidates.merits, candidates, nearness)
-
+    ranked = _Ranking(grouping, counts.fits * candidates.merits, candidates, nearness)
     taken: defaultdict[int, list[frozenset[int]]] = defaultdict(list)  # under each parent
     inherited: dict[int, frozenset[int]] = {-1: frozenset()}
-    for group in _naming_order(grouping.parents, sizes.tolist()):
+    for group in _naming_order(grouping.parents, counts.sizes.ravel().tolist()):
         parent = grouping.parents[group]
+        if not believed[group] or parent not in inherited:
+            continue
         firsts, seconds = (
             (choice for choice in choices if _is_new(choice.words, inherited[parent], taken[parent], parent))
             for choices in ranked.choices(group)
@@ -67,7 +55,7 @@ def name_groups(
         chosen = _choose(firsts, seconds, wording)
         taken[parent] += chosen.values()
         inherited[group] = inherited[parent].union(*chosen.values())
-        names[group] = Name(tuple(chosen), best_fits[group]) if chosen else None
+        names[group] = tuple(chosen)
     return names
 
 

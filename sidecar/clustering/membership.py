@@ -1,67 +1,85 @@
 """Which of several sibling groups a hit joins. Sampled and folded hits go by the same rule."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-PLAINLY_ALIKE = 0.2  # a mean similarity that makes a member whatever the others have
-SECOND_TOPIC = 0.45  # of a typical member's mean similarity
-SECOND_PULL = 0.4  # of the pull of the hit's first topic
+PLAINLY_ALIKE = 0.2  # a mean similarity that makes a member, whatever the other members have
+SECOND_CLOSENESS = 0.45  # for a second topic: of a typical member's closeness to it,
+SECOND_SUPPORT = 0.4  # and of the hit's support for its first
 
 
-def pull_weights(
-    matrix: NDArray[np.float32], members: NDArray[np.float32], damping: NDArray[np.float32]
-) -> NDArray[np.float32]:
-    """(sample, groups). A hit's similarities times this say how much more each group pulls than chance would.
+@dataclass(frozen=True)
+class Graph:
+    similarities: NDArray[np.float32]  # (sample, sample), with zeros on the diagonal
+    mean_degree: float
+    damping: NDArray[np.float32]  # without it, hits that resemble everything would lead every group
 
-    Chance is the similarity that the groups have to one another, shared out by their total weight.
-    """
-    weights = members * damping[:, None]
-    between = weights.T @ (matrix @ weights)
-    totals = between.sum(axis=1)
-    total = max(float(totals.sum()), 1e-12)
-    shares = totals / total
-    chance = (total - between.trace()) / max(total * (1 - shares @ shares), 1e-9)
-    pulls: NDArray[np.float32] = weights - weights.sum(axis=1)[:, None] * (chance * shares)
-    return pulls
+    @staticmethod
+    def of(similarities: NDArray[np.float32]) -> "Graph":
+        """Takes the matrix over."""
+        similarities.flat[:: len(similarities) + 1] = 0
+        degrees = similarities.sum(axis=1)
+        mean_degree = float(degrees.sum()) / len(degrees) + 1e-9
+        return Graph(similarities, mean_degree, (degrees + mean_degree) ** -0.5)
 
+    def pull_weights(self, members: NDArray[np.float32]) -> NDArray[np.float32]:
+        """(sample, groups). A hit's similarities times this say how much more each group pulls than chance.
 
-def regroup(
-    matrix: NDArray[np.float32], members: NDArray[np.float32], damping: NDArray[np.float32]
-) -> NDArray[np.float32]:
-    """Move each hit to the group that pulls it most, if any does."""
-    pulls = matrix @ pull_weights(matrix, members, damping)
-    return strongest(pulls)
+        Chance is the similarity that the groups have to one another, shared out by their total weight.
+        """
+        weights = members * self.damping[:, None]
+        between = weights.T @ (self.similarities @ weights)
+        totals = between.sum(axis=1)
+        total = max(float(totals.sum()), 1e-12)
+        shares = totals / total
+        chance = (total - float(between.trace())) / max(total * (1 - float(shares @ shares)), 1e-5 * total)
+        pulls: NDArray[np.float32] = weights - weights.sum(axis=1)[:, None] * (min(chance, 1) * shares)
+        return pulls
+
+    def regroup(self, members: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Move each hit to the group that pulls it most, if any does."""
+        return strongest(self.similarities @ self.pull_weights(members))
 
 
 def strongest(scores: NDArray[np.float32]) -> NDArray[np.float32]:
-    """(hits, groups) with a 1 at each hit's best positive score, less the groups left with under two hits."""
-    if not scores.size:
-        return scores
-    members = (scores.argmax(axis=1)[:, None] == np.arange(scores.shape[1])) & (scores > 0)
-    return members[:, members.sum(axis=0) > 1].astype(np.float32)
+    """(hits, groups) with a 1 at each hit's best score, if that is positive."""
+    return (_is_best(scores) & (scores > 0)).astype(np.float32) if scores.size else scores
+
+
+def _is_best(scores: NDArray[np.float32]) -> NDArray[np.bool_]:
+    return np.asarray(scores.argmax(axis=1)[:, None] == np.arange(scores.shape[1]))
+
+
+class _Measures(NamedTuple):
+    """Each is (hits, groups)."""
+
+    pulls: NDArray[np.float32]
+    supports: NDArray[np.float32]  # the pull, made comparable between hits and between groups of any size
+    means: NDArray[np.float32]  # the mean similarity to the members
 
 
 @dataclass(frozen=True)
 class Siblings:
-    weights: NDArray[np.float64]  # (sample, 2 * groups + 1): for pulls, for summed similarities, and ones
+    weights: NDArray[np.float32]  # (sample, 2 * groups + 1): for pulls, for sums over members, and ones
     sizes: NDArray[np.float32]
     mean_degree: float
     least_support: float
-    outside: NDArray[np.float32]  # each group's mean similarity to the hits outside it
-    inside: NDArray[np.float32]  # and among its own
+    outside: NDArray[np.float32]  # each group's mean similarity to its siblings' hits
+    contrast: NDArray[np.float32]  # how much higher that is among its own
 
-    def strengths(self, similarities: NDArray[np.float32]) -> NDArray[np.float32]:
+    def strengths(self, similarities: NDArray[np.floating]) -> NDArray[np.float32]:
         """(hits, groups) for hits outside the sample."""
-        return self._strengths(*_measure(similarities, self.weights, self.sizes, self.mean_degree))
+        return self._judge(_measure(similarities, self.weights, self.sizes, self.mean_degree))
 
-    def _strengths(
-        self, pulls: NDArray[np.float32], supports: NDArray[np.float32], means: NDArray[np.float32]
-    ) -> NDArray[np.float32]:
-        is_first = pulls.argmax(axis=1)[:, None] == np.arange(len(self.sizes))
-        closeness = np.maximum((means - self.outside) / (self.inside - self.outside), 0.01)
-        is_second = (closeness >= SECOND_TOPIC) & (supports >= SECOND_PULL * supports.max(axis=1)[:, None])
+    def _judge(self, measures: _Measures) -> NDArray[np.float32]:
+        pulls, supports, means = measures
+        closeness = np.maximum((means - self.outside) / self.contrast, 0.01)
+        is_first = _is_best(pulls)
+        first_supports = supports[is_first][:, None]
+        is_second = (closeness >= SECOND_CLOSENESS) & (supports >= SECOND_SUPPORT * first_supports)
         is_firm = (supports > self.least_support) | ((means >= PLAINLY_ALIKE) & (pulls > 0))
         # A typical member gets two thirds.
         strengths: NDArray[np.float32] = closeness / (closeness + 0.5) * ((is_first | is_second) & is_firm)
@@ -69,39 +87,33 @@ class Siblings:
 
 
 def fit_siblings(
-    matrix: NDArray[np.float32],
-    members: NDArray[np.float32],
-    damping: NDArray[np.float32],
-    mean_degree: float,
-    strength: float,
+    graph: Graph, members: NDArray[np.float32], strength: float
 ) -> tuple[Siblings, NDArray[np.float32]]:
     """The rule, and the sample's strengths by it. A hit needs `strength` times the median member's support."""
-    ones = np.ones((len(matrix), 1), np.float32)
-    weights = np.concatenate(
-        (pull_weights(matrix, members, damping), members, ones), axis=1, dtype=np.float64
-    )
+    ones = np.ones((len(members), 1), np.float32)
+    weights = np.concatenate((graph.pull_weights(members), members, ones), axis=1)
     sizes = members.sum(axis=0)
-    # The matrix has no diagonal, so a sampled hit is compared with the other members only.
-    pulls, supports, means = _measure(matrix, weights, sizes - members, mean_degree)
-    own = np.sort(supports[members > 0])
-    inside = (means * members).sum(axis=0) / sizes
-    others = members.sum(axis=1)[:, None] - members
-    outside = (means * others).sum(axis=0) / np.maximum(others.sum(axis=0), 1)
-    inside = np.maximum(inside, outside + 1e-6)
-    siblings = Siblings(
-        weights, sizes, mean_degree, max(strength * float(own[len(own) // 2]), 0), outside, inside
-    )
-    return siblings, siblings._strengths(pulls, supports, means)
+    # The graph has no diagonal, so a sampled hit is compared with the other members only.
+    measures = _measure(graph.similarities, weights, sizes - members, graph.mean_degree)
+    supports = np.sort(measures.supports[members > 0])
+    between = members.T @ measures.means
+    inside = between.diagonal()
+    outside = (between.sum(axis=0) - inside) / np.maximum(len(supports) - sizes, 1)
+    least_support = max(strength * float(supports[len(supports) // 2]), 0)
+    contrast = np.maximum(inside / sizes - outside, 1e-6)
+    siblings = Siblings(weights, sizes, graph.mean_degree, least_support, outside, contrast)
+    return siblings, siblings._judge(measures)
 
 
 def _measure(
-    similarities: NDArray[np.float32],
-    weights: NDArray[np.float64],
+    similarities: NDArray[np.floating],
+    weights: NDArray[np.float32],
     sizes: NDArray[np.float32],
     mean_degree: float,
-) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32]]:
-    # Summing in double precision keeps the outcome the same however BLAS splits a batch.
-    sums = (similarities @ weights).astype(np.float32)
+) -> _Measures:
+    sums = (similarities @ weights).astype(np.float32, copy=False)
     count = sizes.shape[-1]
     pulls = sums[:, :count]
-    return pulls, pulls / ((sums[:, -1:] + mean_degree) * np.sqrt(sizes)), sums[:, count:-1] / sizes
+    return _Measures(
+        pulls, pulls / ((sums[:, -1:] + mean_degree) * np.sqrt(sizes)), sums[:, count:-1] / sizes
+    )

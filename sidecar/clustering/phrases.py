@@ -13,7 +13,7 @@ from sidecar.text.tokens import Tokens, spans
 MAX_WORDS = 5
 MIN_STABILITY = 0.02
 MIN_HITS = 2
-FRAGMENT_SHARE = 0.65
+FRAGMENT_SHARE = 0.62
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,10 @@ class Phrases:
 
     def __len__(self) -> int:
         return len(self.lengths)
+
+    @property
+    def word_count(self) -> int:
+        return int(self.lengths.searchsorted(2))
 
     def words(self, values: NDArray[Any]) -> NDArray[Any]:
         """(MAX_WORDS, phrases) of a per-token array at each first occurrence, padded with 0."""
@@ -82,7 +86,7 @@ def _fragments(
     """Mark what remains of a phrase without its first or last word, if that phrase has most of its uses."""
     is_fragment = np.zeros(len(first_grades), bool)
     wholes = ((repeats.lengths > 1) & (first_grades > Grade.STOP) & (last_grades > Grade.STOP)).nonzero()[0]
-    most = repeats.frequencies[wholes] / FRAGMENT_SHARE
+    most = (repeats.frequencies[wholes] - 0.5) / FRAGMENT_SHARE
     for shorter, edge_grades in (repeats.heads, last_grades), (repeats.tails, first_grades):
         pieces = shorter[wholes]
         for _ in range(2):  # "Lord" is a piece of "Lord of the Rings"

@@ -21,7 +21,7 @@ class Similarity:
 
     @staticmethod
     def to(sample: Features) -> "Similarity":
-        return Similarity(sample.terms.T.tocsr(), sample.directions)
+        return Similarity(sample.by_term, sample.directions)
 
     def of(self, hits: Features) -> NDArray[np.float32]:
         """(hits, sample), from 0 to 1."""

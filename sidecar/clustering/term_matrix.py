@@ -118,9 +118,11 @@ def term_matrix(tokens: Tokens, terms: Terms, found: Occurrences, telling: NDArr
     return csr_array((values, columns, row_starts), shape=(count, len(terms.weights)))
 
 
-def presence(matrix: csr_array) -> csr_array:
-    """The papers' binary matrix."""
-    return csr_array((np.ones(matrix.nnz, np.float32), matrix.indices, matrix.indptr), shape=matrix.shape)
+def presence(matrix: csr_array, rows: int | None = None) -> csr_array:
+    """The papers' binary matrix, or its first rows."""
+    starts = matrix.indptr if rows is None else matrix.indptr[: rows + 1]
+    ones = np.ones(starts[-1], np.float32)
+    return csr_array((ones, matrix.indices[: len(ones)], starts), shape=(len(starts) - 1, matrix.shape[1]))
 
 
 def _idf(hit_counts: NDArray[np.intp], tokens: Tokens) -> NDArray[np.float64]:
