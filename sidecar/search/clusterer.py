@@ -20,9 +20,9 @@ from sidecar.search.config import MEGABYTE, SearchConfig
 
 Documents = Sequence[Mapping[str, Any]]
 
-# A result is weighed by the text that it came from, which it outweighs several times over.
-_CACHED_TEXT = 2 * MEGABYTE
-_LEAST_WEIGHT = 20_000
+# A result is weighed by its text and takes about six times that in memory. This holds 45 default windows.
+_CACHED_TEXT = 3 * MEGABYTE
+_LEAST_WEIGHT = 30_000
 
 logger = logging.getLogger(__name__)
 

@@ -20,7 +20,7 @@ class Limits:
     body_size: int = 10 * MEGABYTE  # both on the wire and decompressed
     json_depth: int = 100
     aggregations: int = 32  # `shoc` aggregations in one request, over all the items of an _msearch
-    window_bytes: int = 32 * MEGABYTE  # any one answer that the sidecar asks for on its own behalf
+    window_bytes: int = 32 * MEGABYTE  # of a window; the aggregations of one request share it evenly
 
 
 class Observer:

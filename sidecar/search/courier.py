@@ -43,8 +43,11 @@ _BATCH, _STATUS = msgspec.json.Decoder(_Batch), msgspec.json.Decoder(_Status)
 class Courier:
     """The budget runs from the arrival of the caller's own `page`, so it bounds what topics add."""
 
-    def __init__(self, backend: Backend, config: SearchConfig, page: Future[Reply]) -> None:
+    def __init__(
+        self, backend: Backend, config: SearchConfig, page: Future[Reply], aggregations: int = 1
+    ) -> None:
         self._backend, self._config, self._page = backend, config, page
+        self._max_size = config.limits.window_bytes // max(aggregations, 1)
         self._sent: dict[Request, Future[Reply]] = {}
         self._started = time.monotonic()
         self._deadline = math.inf
@@ -66,7 +69,7 @@ class Courier:
     def send(self, request: Request) -> Future[Reply]:
         """Equal requests, such as the windows of two aggregations, are sent once."""
         if request not in self._sent:
-            self._sent[request] = self._backend.send(request, None, self._config.limits.window_bytes)
+            self._sent[request] = self._backend.send(request, None, self._max_size)
         return self._sent[request]
 
     def ask(self, search: Search, body: Json, subject: str, *, ranked: bool = True) -> "Pending":
@@ -82,8 +85,8 @@ class Courier:
             raise OutOfTime(f"The time budget of {budget:g} s ran out while waiting for {subject}.") from None
         except TooLarge:
             raise TooLarge(
-                f"The backend's answer for {subject} is over {self._config.limits.window_bytes:,} bytes. "
-                "Lower [window_size], or read long fields with [highlight] rather than [title]."
+                f"The backend's answer for {subject} is over {self._max_size:,} bytes. "
+                "Lower [window_size], and name short fields in [title] and long ones in [highlight]."
             ) from None
         self.from_elasticsearch |= bool(header(reply.headers, "x-elastic-product"))
         self.warnings.extend(pair for pair in reply.headers if pair[0].lower() == "warning")

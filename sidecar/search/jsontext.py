@@ -21,6 +21,7 @@ UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError, LookupError)
 
 # While a text is taken apart, the `\u` of each lone surrogate is spelled like this, which no text holds.
 _SHIELD = f"\ufdd0{secrets.token_hex(8)}".encode()
+_SHIELDED = re.compile(_SHIELD + rb"([0-9a-fA-F]{4})")
 _ESCAPE = re.compile(rb"\\(?:ud[89ab]\w\w\\ud[c-f]\w\w|u(d[89a-f][0-9a-f]{2})|.)", re.IGNORECASE)
 # Every closing mark is optional, so that an unclosed string or comment is passed over only once.
 _STRING_OR_COMMENT = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|//[^\r\n]*+|/\*.*?(?:\*/|\Z)', re.DOTALL)
@@ -68,8 +69,8 @@ def encode(value: Any, *, pretty: bool = False) -> bytes:
 
 
 def with_floats(value: Any) -> Any:
-    """Part of a request with ordinary numbers in place of `Raw` ones."""
-    return json.loads(msgspec.json.encode(value))
+    """Part of a request for the sidecar's own use: with ordinary numbers, and no lone surrogates."""
+    return json.loads(_SHIELDED.sub(b" ", msgspec.json.encode(value)))
 
 
 def check_depth(value: Any, limit: int) -> None:
@@ -91,7 +92,7 @@ def _shielded(text: bytes) -> bytes:
 
 
 def _unshielded(text: bytes) -> bytes:
-    return text.replace(_SHIELD, b"\\u")
+    return _SHIELDED.sub(rb"\\u\1", text) if _SHIELD in text else text
 
 
 def _without_comments(text: bytes) -> bytes:

@@ -46,7 +46,8 @@ class Searcher:
     def answer(self, split: Split, *, shed: bool) -> Reply:
         sent = self._backend.send(split.page)
         pages = _Pages(sent, split.batched)
-        with self._clusterer.admission() as admitted, Courier(self._backend, self._config, sent) as courier:
+        courier = Courier(self._backend, self._config, sent, split.aggregations)
+        with self._clusterer.admission() as admitted, courier:
             recipes = self._recipes(split, courier, pages)
             if admitted and not shed:
                 outcomes = _run_together({place: recipe.steps() for place, recipe in recipes.items()})

@@ -32,6 +32,10 @@ class Split:
     items: dict[int, Item]  # the searches with topics, by their position in the batch
     refusals: dict[int, Json] = field(default_factory=dict)  # error envelopes, by position too
 
+    @property
+    def aggregations(self) -> int:
+        return sum(len(item.aggregations) for item in self.items.values())
+
 
 def asked_in_url(target: Target) -> bool:
     if target.get("shoc") not in (None, "", "true", "false"):

@@ -35,12 +35,12 @@ class Recipe:
 
     def steps(self) -> Generator[None, None, Topics]:
         """Yields after sending requests, so that those of other aggregations leave before any is awaited."""
-        options = self.aggregation.options
+        if likely := self.discovery.likely_fields(self.search, self.aggregation.options):
+            self._fetch_window(likely)  # if discovery agrees, the window is then under way already
         with self._timed("discovery"):
-            fields = yield from self.discovery.fields(self.courier, self.search, options)
+            fields = yield from self.discovery.fields(self.courier, self.search, self.aggregation.options)
         with self._timed("window"):
-            body = self.search.ranking | reading(fields) | {"size": options.hits_to_read}
-            fetch = Fetch(self.courier, self.search, body, "the window")
+            fetch = self._fetch_window(fields)
             yield
             window = fetch.window()
 
@@ -68,6 +68,10 @@ class Recipe:
 
     def without_topics(self, reason: str) -> Topics:
         return Topics(self._written({"error": reason}, []), {})
+
+    def _fetch_window(self, fields: Fields) -> Fetch:
+        body = self.search.ranking | reading(fields) | {"size": self.aggregation.options.hits_to_read}
+        return Fetch(self.courier, self.search, body, "the window")
 
     def _cluster(self, documents: list[Json], fields: Fields) -> Result:
         options = msgspec.structs.replace(

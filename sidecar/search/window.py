@@ -59,7 +59,6 @@ class Coverage(msgspec.Struct):
     """How much of the data an answer stands for."""
 
     timed_out: bool = False
-    terminated_early: bool = False
     shards: Shards = field(name="_shards", default_factory=Shards)
 
     def gaps(self, subject: str) -> Iterator[str]:
@@ -112,16 +111,20 @@ def to_document(hit: Hit, fields: Fields) -> Json:
 
 def values_at(value: Any, path: str) -> list[Any]:
     """Every value at a dotted path, through objects, arrays and keys that themselves hold dots."""
+    found = []
     if isinstance(value, list):
-        return [found for item in value for found in values_at(item, path)]
-    if not isinstance(value, dict):
-        return [] if path or value is None else [value]
-    return [
-        found
-        for key, child in value.items()
-        if path == key or path.startswith(f"{key}.")
-        for found in values_at(child, path[len(key) + 1 :])
-    ]
+        for item in value:
+            if isinstance(item, (list, dict)):
+                found += values_at(item, path)
+            elif not path and item is not None:
+                found.append(item)
+    elif isinstance(value, dict):
+        for key, child in value.items():
+            if path == key or path.startswith(f"{key}."):
+                found += values_at(child, path[len(key) + 1 :])
+    elif not path and value is not None:
+        found.append(value)
+    return found
 
 
 def selecting(identities: Sequence[Identity]) -> Json:

@@ -157,6 +157,12 @@ def test_a_request_is_written_back_with_the_same_values(body):
     assert json.loads(encode(decode_request(text))) == json.loads(text)
 
 
+@pytest.mark.parametrize("length", range(80, 100))
+def test_a_refusal_is_json_wherever_it_cuts_a_lone_surrogate_short(length):
+    body = {"aggs": {"x" * length + "\ud800": {"shoc": {"size": 0}}}}
+    assert isinstance(split_or_refuse("/_search", json.dumps(body).encode()), InvalidInput)
+
+
 @pytest.mark.parametrize(
     "unit", [b'"\\', b"/*", b'\\"', b"\\ud800", b"aggs: ", b'aggs":{ ', b"field: ", b"{"]
 )

@@ -1,6 +1,7 @@
 """What the window reads: identities, fields, discovery, and the limits of an index."""
 
 import json
+import threading
 
 import pytest
 
@@ -234,6 +235,22 @@ def test_a_declared_index_costs_only_the_page_and_the_window(front, backend_url,
     front.node.seen.clear()
     discovered(front.url, f"/{index_name}/_search", headers={"X-Opaque-Id": "second"})
     assert len(front.node.seen) == 2
+
+
+def test_a_head_start_on_the_window_never_decides_the_fields(front, backend_url, index_name):
+    load(backend_url, index_name, [*documents(20), *({"memo": d["body"]} for d in documents(20))])
+    target, usual = f"/{index_name}/_search", {"query": JAGUAR}
+    for _ in range(2):
+        assert discovered(front.url, target, usual) == (["title"], ["body"])
+    # The page, the search for text fields and the window now leave together.
+    all_three = threading.Barrier(3, timeout=10)
+    front.interfere(
+        lambda exchange: "_search" in exchange.target,
+        lambda exchange: (all_three.wait(), exchange.forward(backend_url)),
+    )
+    assert discovered(front.url, target, usual) == (["title"], ["body"])
+    front.interfere(lambda _: False, None)
+    assert discovered(front.url, target, {"query": {"match": {"memo": "jaguar"}}}) == ([], ["memo"])
 
 
 def test_a_wrong_declaration_is_named_and_spares_the_hits(sidecar_url, backend_url, index_name):

@@ -1,6 +1,6 @@
 import pytest
 
-from sidecar.search.discovery import text_fields
+from sidecar.search.text_fields import prose_fields, title_fields
 from sidecar.search.window import values_at
 
 PROSE = "Otters build their dens in the river bank, and they hunt for fish at dawn and at dusk."
@@ -26,7 +26,8 @@ PROSE = "Otters build their dens in the river bank, and they hunt for fish at da
     ],
 )
 def test_text_fields_are_told_from_the_rest(sources, title, highlight):
-    assert text_fields(sources) == (tuple(title), tuple(highlight))
+    assert list(title_fields(sources)) == title
+    assert list(prose_fields(sources, tuple(title))) == highlight
 
 
 def test_a_path_goes_through_objects_arrays_and_dotted_keys():
