@@ -66,8 +66,8 @@ def cluster(file: Path, as_json: bool, examples: int, html: Path | None, query: 
 
 def _sample_first(documents: list[Document], options: ClusterOptions) -> list[Document]:
     """The engine samples from the front. The same rows are drawn on every run."""
-    drawn = set(random.Random(0).sample(range(len(documents)), min(options.sample_size, len(documents))))
-    return [documents[row] for row in sorted(range(len(documents)), key=lambda row: row not in drawn)]
+    rows = random.Random(0).sample(range(len(documents)), len(documents))
+    return [documents[row] for row in sorted(rows[: options.sample_size]) + rows[options.sample_size :]]
 
 
 def _topics(documents: list[Document], query: str, options: ClusterOptions) -> dict[str, Any]:

@@ -40,7 +40,7 @@ def index(path: Path, name: str, template: str, replace: bool, **flags: Any) -> 
     HTML. A second run adds no duplicates, and an existing index is never deleted or remapped. The exit status
     is 1 if a row was rejected.
     """
-    from sidecar.ingest.indexing import Loader, new_index_body
+    from sidecar.ingest.indexing import Loader, keeps_origins, new_index_body
 
     if not name or set(name) & set("*,") or name.startswith("_"):
         raise click.UsageError("--index takes the name of one index, such as tickets.")
@@ -53,7 +53,8 @@ def index(path: Path, name: str, template: str, replace: bool, **flags: Any) -> 
                 f"{field} ({kind['type']})" for field, kind in body["mappings"]["properties"].items()
             )
             note(f"Created the index {name}, with {fields}.")
-        outcomes = _load(Loader(client, name, _origin(path), replace), entries)
+        origin = _origin(path) if keeps_origins(client, name) else None
+        outcomes = _load(Loader(client, name, origin, replace), entries)
         outcomes["rejected"] += rejected
         # An account that may write but not refresh sees its documents a second later.
         client.indices.refresh(index=name, ignore=403)

@@ -1,5 +1,6 @@
 """The `shoc` command. Each subcommand is the function of its name in the module of its name."""
 
+import os
 from importlib import import_module
 from typing import Any
 
@@ -36,3 +37,5 @@ class Commands(click.Group):
 @click.version_option(package_name="shoc-sidecar")
 def main() -> None:
     """Topics for OpenSearch and Elasticsearch searches."""
+    # The matrices are small, so further BLAS threads would only spin. NumPy reads this as it is imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -8,7 +8,7 @@ import click
 from sidecar.cli.flags import connect, given, option_flags, output_flags, server_flags
 from sidecar.cli.terminal import Branch, note, print_json, print_tree
 from sidecar.clustering.options import describe_options, parse_options
-from sidecar.errors import BackendError, InvalidInput
+from sidecar.errors import BackendError
 from sidecar.search.options import SearchOptions
 
 if TYPE_CHECKING:
@@ -49,8 +49,6 @@ def show_search(
     from sidecar.cli.direct import search_with_topics
 
     response = search_with_topics(client, index, search_body(words, options, examples))
-    if "aggregations" not in response:
-        raise InvalidInput(f"No index matches [{index}].")
     topics = response["aggregations"]["topics"]
     about = topics["meta"]["shoc"]
     if as_json:

@@ -41,7 +41,8 @@ def print_json(value: Any) -> None:
 
 
 def print_tree(heading: str, branches: Sequence[Branch]) -> None:
-    click.echo("\n".join([one_line(heading), *_lines(branches, "")]))
+    tree = "\n".join([one_line(heading), *_lines(branches, "")])
+    click.echo(tree.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
 
 
 def _lines(branches: Sequence[Branch], indent: str) -> Iterator[str]:

@@ -76,7 +76,8 @@ def texts_at(fields: dict[str, Any], path: str) -> list[str]:
     return [str(value) for value in values_at(fields, path)]
 
 
-def _leaves(fields: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+def leaves(fields: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Each plain value, in order, with its dotted path."""
     pending = list(reversed(fields.items()))
     while pending:
         name, value = pending.pop()
@@ -93,7 +94,7 @@ def _sample(records: Sequence[Record]) -> dict[str, list[Any]]:
     shapes = {tuple(record.fields): record for record in reversed(records)}
     values = defaultdict(list)
     for record in [*records[:: len(records) // _SAMPLE_SIZE + 1], *list(shapes.values())[:_SAMPLE_SIZE]]:
-        for name, value in _leaves(record.fields):
+        for name, value in leaves(record.fields):
             values[name].append(value)
     return values
 

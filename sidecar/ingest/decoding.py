@@ -13,14 +13,18 @@ _ENCODINGS = [
 
 
 def decode(raw: bytes, stated: str | None, notes: list[str]) -> str:
-    encoding = stated or chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS)["encoding"]
-    if encoding is None:
+    # chardet names no encoding for text that is rich in control characters, such as a coloured log.
+    encoding = (
+        stated
+        or chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS)["encoding"]
+        or "utf-8"
+    )
+    try:
+        text = raw.decode(encoding)
+    except UnicodeDecodeError as error:
         raise InvalidInput(
-            "It is binary, or holds control characters such as NUL. If it is text, give --encoding."
-        )
+            f"Byte {error.start:,} is not {encoding}. The file is binary, or needs another --encoding."
+        ) from None
     if not (stated or raw.isascii() or encoding.lower().startswith("utf")):
         notes.append(f"Read as {encoding}. If letters look wrong, give --encoding.")
-    try:
-        return raw.decode(encoding).removeprefix("\ufeff").replace("\0", "")
-    except UnicodeDecodeError as error:
-        raise InvalidInput(f"Byte {error.start:,} is not {encoding}. Give the right --encoding.") from None
+    return text.removeprefix("\ufeff").replace("\0", "")  # fixed-width exports pad with NUL

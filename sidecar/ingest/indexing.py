@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from opensearchpy import OpenSearch, helpers
 
 from sidecar.ingest.client import ENCODER, error_reason
-from sidecar.ingest.columns import Columns, texts_at
+from sidecar.ingest.columns import Columns, leaves, texts_at
 from sidecar.ingest.records import Record, Rejection
 from sidecar.ingest.templates import index_body
 from sidecar.ingest.values import field_type
@@ -60,19 +60,26 @@ def new_index_body(entries: Sequence[Entry], columns: Columns, template: str) ->
     mappings = body["mappings"]
     values: dict[str, list[Any]] = defaultdict(list)
     for entry in entries:
-        for name, value in entry.source.items():
-            values[name] += [
-                each for each in (value if isinstance(value, list) else [value]) if each is not None
-            ]
+        for name, value in leaves(entry.source):
+            values[name].append(value)
     properties = {name: {"type": kind} for name in values if (kind := field_type(values[name]))}
     properties |= dict.fromkeys(columns.title, mappings["properties"]["title"])
     properties |= dict.fromkeys(columns.text, mappings["properties"]["body"])
+    # Where a name is a value in one row and an object in another, the backend rejects the odd rows.
+    objects = {name[:end] for name in values for end, letter in enumerate(name) if letter == "."}
+    properties = {name: kind for name, kind in properties.items() if name not in objects}
     mappings["properties"] = properties | {ORIGIN_FIELD: {"type": "keyword"}}
     stated = mappings["_meta"]["shoc"] | {"title": list(columns.title), "highlight": list(columns.text)}
     if stated.get("language_field") not in values:
         stated.pop("language_field", None)
     mappings["_meta"]["shoc"] = stated | ({"url": columns.url} if columns.url else {})
     return body
+
+
+def keeps_origins(client: OpenSearch, index: str) -> bool:
+    """Whether the index has the field for them. Adding it to someone else's index would remap that."""
+    answer = client.indices.get_field_mapping(index=index, fields=ORIGIN_FIELD, ignore=403)
+    return "error" not in answer and all(each["mappings"] for each in answer.values())
 
 
 @dataclass(frozen=True)

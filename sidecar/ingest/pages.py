@@ -17,6 +17,7 @@ from sidecar.ingest.records import Contents, Layout, Record, Rejection
 _TEXT, _MARKDOWN, _HTML = {".txt", ".text", ".rst"}, {".md", ".markdown"}, {".html", ".htm"}
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(\w[\w-]*:.*?\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
 _FRONT_TITLE = re.compile(r"^title: *(.+)", re.MULTILINE)
+_DECLARED_ENCODING = re.compile(rb"<meta[^>]*charset", re.IGNORECASE)
 _CHROME = "script, style, noscript, template, svg, nav, body > header, body > footer, [hidden]"
 _BLOCKS = (
     "p, div, br, hr, li, dt, dd, td, th, pre, blockquote, section, article, caption, h1, h2, h3, h4, h5, h6"
@@ -52,12 +53,13 @@ def _files(root: Path, rejections: list[Rejection]) -> Iterator[Path]:
         root, onerror=lambda error: rejections.append(Rejection(error.filename, str(error.strerror)))
     ):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        yield from (Path(folder, name) for name in sorted(names) if not name.startswith("."))
+        links = [name for name in folders if Path(folder, name).is_symlink()]
+        yield from (Path(folder, name) for name in sorted(names + links) if not name.startswith("."))
 
 
 def _fields(path: Path, place: str, layout: Layout, notes: list[str]) -> dict[str, str]:
     raw, ending = path.read_bytes(), path.suffix.lower()
-    if ending in _HTML and b"charset" in raw[:1024].lower() and not layout.encoding:
+    if ending in _HTML and _DECLARED_ENCODING.search(raw[:1024]) and not layout.encoding:
         title, body = _html(LexborHTMLParser(raw, encoding=True))  # the page names its own encoding
     else:
         own_notes: list[str] = []

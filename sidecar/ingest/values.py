@@ -50,15 +50,18 @@ def convert_columns(contents: Contents, keep: Collection[str]) -> None:
 
 
 def field_type(values: Collection[Any]) -> str | None:
-    """The mapping type that holds all of these without loss; None leaves text and objects to the backend."""
+    """The mapping type that holds all of these without loss; None leaves text to the backend."""
     kinds = set(map(type, values))
     if kinds == {bool}:
         return "boolean"
-    if kinds and kinds <= {int, Decimal}:
+    if kinds <= {int, Decimal}:
         return "long" if kinds == {int} and max(map(abs, values)) < 2**63 else "double"
     if kinds == {str}:
-        return "date" if all(map(_ISO_DATE.fullmatch, values)) else None
-    return "keyword" if len(kinds) > 1 and dict not in kinds else None
+        with suppress(ValueError):
+            if all(_iso_date(value) == value for value in values):
+                return "date"
+        return None
+    return "keyword"
 
 
 def _readings(cells: list[str], decimal_point: bool) -> list[dict[str, Any]]:

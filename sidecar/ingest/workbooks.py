@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks."""
+"""Excel workbooks."""
 
 import io
 import re
@@ -40,13 +40,13 @@ def read_workbook(raw: bytes, layout: Layout) -> Contents:
 def _named_sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
     if name not in workbook.sheet_names:
         raise InvalidInput(f"There is no sheet {name!r}. The sheets are: {', '.join(workbook.sheet_names)}.")
-    return workbook.get_sheet_by_name(name)
+    return workbook.get_sheet_by_name(name, load_merged_cells=True)
 
 
 def _main_sheet(workbook: CalamineWorkbook, notes: list[str]) -> CalamineSheet:
     """The one that dwarfs the others, which are then a cover or a legend."""
     visible = [
-        workbook.get_sheet_by_name(each.name)
+        workbook.get_sheet_by_name(each.name, load_merged_cells=True)
         for each in workbook.sheets_metadata
         if each.visible == SheetVisibleEnum.Visible and each.typ == SheetTypeEnum.WorkSheet
     ]

@@ -1,0 +1,22 @@
+# From the top of the checkout: docker build -f docker/Dockerfile -t shoc-sidecar .
+
+FROM python:3.12-slim AS build
+WORKDIR /source
+COPY pyproject.toml README.md ./
+COPY mappings mappings
+COPY sidecar sidecar
+RUN python -m venv --without-pip /opt/shoc \
+    && pip --python /opt/shoc/bin/python install --no-cache-dir .
+
+FROM python:3.12-slim
+COPY --from=build /opt/shoc /opt/shoc
+COPY --chmod=755 docker/healthcheck.py /opt/shoc/bin/shoc-healthcheck
+# Every address of the container, so that a published port reaches it. Publish it with care.
+ENV PATH=/opt/shoc/bin:$PATH \
+    HOME=/tmp \
+    SHOC_HOST=0.0.0.0
+USER 10001:10001
+EXPOSE 9201
+HEALTHCHECK --interval=10s --timeout=5s --start-period=30s CMD ["shoc-healthcheck"]
+ENTRYPOINT ["shoc"]
+CMD ["serve"]

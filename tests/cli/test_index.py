@@ -1,0 +1,116 @@
+import json
+
+import pytest
+
+
+@pytest.fixture
+def load(shoc, backend_url, index_name):
+    def run(path, *flags, **keywords):
+        return shoc("index", path, "--index", index_name, "--url", backend_url, *flags, **keywords)
+
+    return run
+
+
+@pytest.fixture
+def stored(backend, index_name):
+    def sources():
+        return {
+            hit["_id"]: hit["_source"] for hit in backend.search(index=index_name, size=100)["hits"]["hits"]
+        }
+
+    return sources
+
+
+def test_a_second_run_changes_only_what_was_edited(load, stored, tickets, write_csv):
+    assert "27 created, 0 updated, 0 unchanged, 0 rejected" in load(write_csv(tickets)).stdout
+    tickets[0]["text"] = "Mended"
+    assert "0 created, 1 updated, 26 unchanged, 0 rejected" in load(write_csv(tickets)).stdout
+    assert len(stored()) == 27
+    assert stored()["printer0"]["text"] == "Mended"
+
+
+def test_rows_without_ids_are_neither_doubled_nor_merged(load, stored, write_csv):
+    rows = [{"text": "Slow", "cost": "1.50"}, {"text": "Slow", "cost": "1.50"}, {"text": "Loud", "cost": "2"}]
+    load(write_csv(rows))
+    again = write_csv([*reversed(rows), {"text": "Hot", "cost": "3"}], "later.csv")
+    assert "1 created, 0 updated, 3 unchanged" in load(again).stdout
+    assert sorted(source["text"] for source in stored().values()) == ["Hot", "Loud", "Slow", "Slow"]
+
+
+def test_another_file_with_the_same_ids_overwrites_only_when_told_to(load, stored, write_csv):
+    load(write_csv([{"id": 1, "text": "From May"}], "may/export.csv"))
+    june = write_csv([{"id": 1, "text": "From June"}], "june/export.csv")
+    assert "Rejected line 2: A different document" in load(june, status=1).stderr
+    assert stored()["1"]["text"] == "From May"
+    load(june, "--replace")
+    assert stored()["1"]["text"] == "From June"
+
+
+def test_a_new_index_aggregates_its_columns_and_names_its_text(load, backend, index_name, write_csv):
+    rows = [
+        {"Subject": "Otters", "Notes": "Swimming", "price": "1", "day": "31/01/2026", "zip": "01067"},
+        {"Subject": "Beavers", "Notes": "Building", "price": "2.50", "day": "01/02/2026", "zip": "10115"},
+    ]
+    load(write_csv(rows))
+    aggregations = {
+        "price": {"avg": {"field": "price"}},
+        "day": {"max": {"field": "day", "format": "yyyy-MM-dd"}},
+        "zip": {"terms": {"field": "zip.keyword"}},
+    }
+    found = backend.search(index=index_name, body={"aggs": aggregations})["aggregations"]
+    assert (found["price"]["value"], found["day"]["value_as_string"]) == (1.75, "2026-02-01")
+    assert [bucket["key"] for bucket in found["zip"]["buckets"]] == ["01067", "10115"]
+    assert backend.count(index=index_name, q="Notes:swims")["count"] == 1
+    mappings = backend.indices.get_mapping(index=index_name)[index_name]["mappings"]
+    assert mappings["_meta"]["shoc"] == {"title": ["Subject"], "highlight": ["Notes"]}
+
+
+def test_nested_json_is_typed_by_all_of_its_rows(load, backend, index_name):
+    rows = [{"page": {"title": "Otters", "price": 1}}, {"page": {"title": "Beavers", "price": 2.5}}]
+    load("-", input=json.dumps(rows))
+    body = {"aggs": {"price": {"avg": {"field": "page.price"}}}}
+    assert backend.search(index=index_name, body=body)["aggregations"]["price"]["value"] == 1.75
+
+
+def test_an_existing_index_keeps_its_mapping_and_documents(load, stored, backend, index_name):
+    mappings = {"dynamic": "strict", "properties": {"text": {"type": "keyword"}, "age": {"type": "byte"}}}
+    backend.indices.create(index=index_name, body={"mappings": mappings})
+    backend.index(index=index_name, id="old", body={"text": "Kept"})
+    rows = [
+        '{"_id": "a", "text": "Fine", "age": 7}',
+        '{"_id": "b", "text": "Bad", "age": "old"}',
+        "{",
+        '{"_id": "a"}',
+    ]
+    result = load("-", input="\n".join(rows), status=1)
+    assert "1 created, 0 updated, 0 unchanged, 3 rejected" in result.stdout
+    assert "Rejected line 2: failed to parse field [age]" in result.stderr
+    assert "Rejected line 3: Not valid JSON" in result.stderr
+    assert "Rejected line 4: Its id 'a' is that of line 1" in result.stderr
+    assert stored() == {"old": {"text": "Kept"}, "a": {"text": "Fine", "age": 7}}
+    assert backend.indices.get_mapping(index=index_name)[index_name]["mappings"] == mappings
+
+
+def test_a_file_adds_nothing_of_its_own_to_a_foreign_index(load, stored, backend, index_name, write_csv):
+    backend.index(index=index_name, id="old", body={"text": "Kept"})
+    before = backend.indices.get_mapping(index=index_name)
+    load(write_csv([{"_id": "a", "text": "New"}]))
+    assert stored()["a"] == {"text": "New"}
+    assert backend.indices.get_mapping(index=index_name) == before
+
+
+def test_a_folder_is_indexed_by_path(load, stored, tmp_path):
+    (tmp_path / "guides").mkdir()
+    (tmp_path / "guides/vpn.md").write_text("# VPN\n\nConnect first.")
+    (tmp_path / "leave.html").write_text("<title>Leave</title><p>Ask first.")
+    load(tmp_path, "--template", "multilingual")
+    assert "2 unchanged" in load(tmp_path).stdout
+    assert {name: source["title"] for name, source in stored().items()} == {
+        "guides/vpn.md": "VPN",
+        "leave.html": "Leave",
+    }
+
+
+def test_a_file_that_cannot_be_read_creates_no_index(load, backend, index_name):
+    load("-", input="[{", status=1)
+    assert not backend.indices.exists(index=index_name)

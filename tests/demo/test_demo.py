@@ -1,0 +1,53 @@
+import json
+import re
+import shlex
+import signal
+import socket
+import subprocess
+import sys
+
+import psutil
+import urllib3
+from click.testing import CliRunner
+
+from sidecar.cli.main import main
+from tests.demo.processes import alive
+from tests.serving import clean_environment, wait_until
+
+
+def test_the_demo_shows_topics_keeps_serving_and_stops_whole(tmp_path):
+    output = tmp_path / "output"
+    command = [sys.executable, "-m", "sidecar", "demo", "--port", "0"]
+    with (
+        output.open("w") as log,
+        subprocess.Popen(command, stdout=log, stderr=log, env=clean_environment()) as demo,
+    ):
+        try:
+            wait_until(lambda: demo.poll() is not None or "Ctrl-C" in output.read_text(), seconds=900)
+            text = output.read_text()
+            assert demo.poll() is None, text
+            family = psutil.Process(demo.pid).children(recursive=True)
+
+            assert int(re.search(r"Indexed ([\d,]+) documents", text)[1].replace(",", "")) >= 5_000
+            assert len(re.findall(r"^[├└]─ .+ \(\d+\)$", text, re.MULTILINE)) >= 5
+            assert urllib3.request("GET", re.search(r"explorer: +(\S+)", text)[1]).status == 200
+
+            _, url, _, header, _, body = shlex.split(
+                re.search(r"curl .*?}'", text, re.DOTALL)[0].replace("\\\n", "")
+            )
+            answer = urllib3.request("POST", url, body=body, headers=dict([header.split(": ")]))
+            assert len(json.loads(answer.data)["aggregations"]["topics"]["buckets"]) >= 5
+
+            search = CliRunner().invoke(main, re.search(r"shoc (search .+)", text)[1])
+            assert "└─ " in search.stdout
+        finally:
+            demo.send_signal(signal.SIGTERM)
+    assert demo.returncode == 0
+    wait_until(lambda: not any(map(alive, family)), seconds=5)
+
+
+def test_a_busy_port_is_reported_at_once():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = CliRunner().invoke(main, ["demo", "--port", taken.getsockname()[1]])
+    assert result.exit_code == 1
+    assert result.stderr.startswith("Error: Cannot listen on port")
