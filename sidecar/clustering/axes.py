@@ -4,26 +4,32 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg.lapack import sgeqrf, sgesdd, sorgqr, ssyevd
+from scipy.linalg.lapack import sgeqp3, sgeqrf, sgesdd, sorgqr, ssyevd
 
 _SPARE_AXES = 4
-_POWER_ROUNDS = 3
-_ROTATION_ROUNDS = 5
+_POWER_ROUNDS = 2
+_POWERS_A_ROUND = 2
+_ROTATION_ROUNDS = 2
 
 
-def leading_axes(matrix: NDArray[np.float32], count: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """The largest positive eigenvalues of a symmetric matrix, descending, and their vectors as columns.
+def leading_axes(
+    matrix: NDArray[np.float32], scales: NDArray[np.float32], count: int
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """The largest positive eigenvalues, descending, and their vectors as columns.
 
+    They are those of the symmetric `matrix` with its rows and columns multiplied by `scales`.
     Subspace iteration from a fixed start is close enough here, and far cheaper than a full solver.
     """
     basis = _start(len(matrix), min(count + _SPARE_AXES, len(matrix)))
     # The shift keeps strong negative eigenvalues from crowding out weak positive ones.
-    shift = matrix.max() / 2
+    shift = (matrix.max(axis=0) * scales * scales).max() / 2
+    scales = scales[:, None].repeat(basis.shape[1], axis=1)
     for _ in range(_POWER_ROUNDS):
-        for _ in range(2):
-            basis = matrix @ basis + shift * basis
+        for _ in range(_POWERS_A_ROUND):
+            basis = matrix @ (basis * scales) * scales + shift * basis
         basis = sorgqr(*sgeqrf(basis)[:2])[0]
-    values, vectors, _ = ssyevd(basis.T @ (matrix @ basis))
+    scaled = basis * scales
+    values, vectors, _ = ssyevd(scaled.T @ (matrix @ scaled))
     kept = (values > 1e-6).nonzero()[0][::-1][:count]
     return values[kept], basis @ vectors[:, kept]
 
@@ -37,10 +43,17 @@ def varimax(axes: NDArray[np.float32]) -> NDArray[np.float32]:
     """Another orthonormal basis of the same space, in which each hit loads on few axes, and positively."""
     if not axes.size:
         return axes
-    rotated = axes
+    # Start by pointing the axes at hits as unlike each other as can be found (Damle, Minden and Ying).
+    pivots = sgeqp3(axes.T)[1][: axes.shape[1]] - 1
+    rotated = axes @ _nearest_rotation(axes[pivots].T)
     for _ in range(_ROTATION_ROUNDS):
         # The columns have length 1, so the mean of their squares is 1 / hits.
-        left, _, right, _ = sgesdd(axes.T @ (rotated * (rotated * rotated - 1 / len(axes))))
-        rotated = axes @ (left @ right)
+        rotated = axes @ _nearest_rotation(axes.T @ (rotated * (rotated * rotated - 1 / len(axes))))
     signed: NDArray[np.float32] = rotated * np.sign((rotated * rotated * rotated).sum(axis=0))
     return signed
+
+
+def _nearest_rotation(matrix: NDArray[np.float32]) -> NDArray[np.float32]:
+    left, _, right, _ = sgesdd(matrix)
+    rotation: NDArray[np.float32] = left @ right
+    return rotation

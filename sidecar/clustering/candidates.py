@@ -9,7 +9,8 @@ from sidecar.clustering.phrases import Phrases
 from sidecar.clustering.wording import Wording
 from sidecar.text.languages import Grade
 from sidecar.text.patterns import Patterns
-from sidecar.text.tokens import Tokens, spans
+from sidecar.text.spans import is_among, spans
+from sidecar.text.tokens import Tokens
 
 _UBIQUITOUS_SHARE = 0.9
 _HITS_TO_TELL_UBIQUITY = 8
@@ -38,12 +39,8 @@ def judge_phrases(
     banned = _banned(tokens, phrases, excluded) if excluded else np.zeros(len(phrases), bool)
     # A word in nearly every hit tells them apart no better than the query does.
     ubiquitous = phrases.hit_counts >= max(_UBIQUITOUS_SHARE * tokens.hit_count, _HITS_TO_TELL_UBIQUITY)
-    muted = np.unique(np.concatenate((query_keys, keys[0, is_word & (ubiquitous | banned)])))
-    is_muted = (
-        muted.take(muted.searchsorted(keys), mode="clip") == keys
-        if len(muted)
-        else np.zeros(keys.shape, bool)
-    )
+    muted = np.sort(np.concatenate((query_keys, keys[0, is_word & (ubiquitous | banned)])))
+    is_muted = is_among(keys, muted)
 
     own_grades = grades * ~is_muted
     best_grade, last_grade = own_grades.max(axis=0), grades[phrases.lengths - 1, np.arange(len(phrases))]
@@ -70,7 +67,7 @@ def _banned(tokens: Tokens, phrases: Phrases, excluded: Patterns) -> NDArray[np.
     """Phrases that the caller excluded, and their pieces that hardly occur elsewhere."""
     wording = Wording(tokens, phrases)
     matches = np.array(
-        [any(map(excluded.match, {wording.label(p), *wording.spellings(p, 8)})) for p in range(len(phrases))],
+        [any(map(excluded.match, {wording.label(p), *wording.spellings(p)})) for p in range(len(phrases))],
         bool,
     )
     lengths = phrases.lengths[phrases.owners]

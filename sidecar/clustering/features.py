@@ -11,6 +11,7 @@ from sidecar.clustering.meaning import common_part, directions, pooled_vectors
 from sidecar.clustering.phrases import Phrases
 from sidecar.clustering.reading import Hits
 from sidecar.clustering.term_matrix import GRADE_WEIGHTS, Occurrences, Terms, term_matrix, weigh_terms
+from sidecar.text.spans import is_among
 from sidecar.text.tokens import Tokens
 from sidecar.text.vectors import WordVectors
 
@@ -64,8 +65,7 @@ def fit_features(
 def telling_weights(tokens: Tokens, muted: NDArray[np.uint64]) -> NDArray[np.float32]:
     """How much each token says about its hit's topic."""
     weights: NDArray[np.float32] = GRADE_WEIGHTS.take(tokens.grades)
-    if len(muted):
-        weights[np.isin(tokens.keys, muted)] = 0
+    weights[is_among(tokens.keys, muted)] = 0
     return weights
 
 

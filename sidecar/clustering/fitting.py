@@ -66,9 +66,9 @@ def fit(documents: Documents, job: Job, main: Model | None = None) -> tuple[Mode
     candidates = judge_phrases(tokens, phrases, muted, _excluded(options.exclude_labels))
     job.check_time()
 
-    space, features = fit_features(
-        sample.hits, phrases, candidates.usable, candidates.muted, job.word_vectors(language)
-    )
+    # A late topic must show in shared words, which also spares pooling vectors for each leftover twice.
+    word_vectors = None if main else job.word_vectors(language)
+    space, features = fit_features(sample.hits, phrases, candidates.usable, candidates.muted, word_vectors)
     job.check_time()
 
     grouping = _METHODS[options.method](features, options)

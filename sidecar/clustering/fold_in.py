@@ -77,6 +77,10 @@ class Window:
         self, strengths: NDArray[np.float32], late: tuple[NDArray[np.intp], NDArray[np.float32]] | None
     ) -> tuple[Topic, ...]:
         roots, late_roots = self._shown
+        if late and late_roots:
+            # A hit that a fitted topic held only loosely moves to the late topic that claims it.
+            strengths = strengths.copy()
+            strengths[late[0][late[1][:, [root.column for root in late_roots]].any(axis=1)]] = 0
         topics = topics_of(roots, np.arange(len(strengths)), strengths)
         return topics + topics_of(late_roots, *late, first_number=len(topics) + 1) if late else topics
 

@@ -12,7 +12,7 @@ from sidecar.clustering.reading import RawHits
 
 LATE_SAMPLE_SIZE = 100
 # Leftovers are many and unrelated, so small groups arise among them by chance.
-MIN_LATE_TOPIC = 5
+MIN_LATE_TOPIC = 4
 
 
 @dataclass(frozen=True)

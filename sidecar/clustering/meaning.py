@@ -2,8 +2,8 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
+from sidecar.text.spans import sum_rows
 from sidecar.text.tokens import Tokens
 from sidecar.text.vectors import WordVectors
 
@@ -28,9 +28,7 @@ def pooled_vectors(
     weights *= 1 + np.float32(CAPITAL_WEIGHT - 1) * tokens.capitals[positions]
     rows = tokens.senses[positions]
     table = tokens.lexicon.vector_table(rows, model)
-    sums = csr_array((weights, rows, positions.searchsorted(tokens.starts)), (tokens.hit_count, len(table)))
-    vectors: NDArray[np.float32] = sums @ table
-    return vectors
+    return sum_rows(table, rows, positions.searchsorted(tokens.starts), weights)
 
 
 def nearness(
@@ -41,7 +39,7 @@ def nearness(
     rows = word_rows.ravel()[used]
     table = tokens.lexicon.vector_table(rows, model)
     starts = used.searchsorted(np.arange(0, word_rows.size + 1, word_rows.shape[2]))
-    vectors = csr_array((np.ones(len(rows), np.float32), rows, starts), (len(starts) - 1, len(table))) @ table
+    vectors = sum_rows(table, rows, starts)
     products = vectors.reshape(*word_rows.shape[:2], -1) @ unit_rows(centres)[:, :, None]
     cosines: NDArray[np.float32] = products.ravel() / np.maximum(_lengths(vectors).ravel(), 1e-9)
     return cosines.reshape(word_rows.shape[:2])
@@ -61,7 +59,8 @@ def common_part(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
 
 def directions(vectors: NDArray[np.float32], common: NDArray[np.float32]) -> NDArray[np.float32]:
     """Rows of length SCALE, or zeros for a hit without a vector."""
-    return np.rint(unit_rows(vectors - _lengths(vectors) * common, SCALE))
+    scaled = unit_rows(vectors - _lengths(vectors) * common if common.any() else vectors, SCALE)
+    return np.rint(scaled, out=scaled)
 
 
 def unit_rows(rows: NDArray[np.float32], length: float = 1) -> NDArray[np.float32]:
@@ -69,5 +68,5 @@ def unit_rows(rows: NDArray[np.float32], length: float = 1) -> NDArray[np.float3
 
 
 def _lengths(rows: NDArray[np.float32]) -> NDArray[np.float32]:
-    lengths: NDArray[np.float32] = np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
+    lengths: NDArray[np.float32] = np.sqrt(np.vecdot(rows, rows))[:, None]
     return lengths

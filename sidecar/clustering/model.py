@@ -12,6 +12,9 @@ from sidecar.clustering.grouping import Placement
 from sidecar.clustering.reading import RawHits, Reading
 
 
+LOOSE = 0.35  # the strength below which a late topic may claim a hit
+
+
 class Node(NamedTuple):
     column: int  # of a Placement's strengths
     phrases: tuple[str, ...]
@@ -38,5 +41,5 @@ class Model:
         is_copy = self.fingerprints.take(originals, mode="clip") == fingerprints
         placed.strengths[is_copy] = self.sample.strengths[originals[is_copy]]
         placed.coordinates[is_copy] = self.sample.coordinates[originals[is_copy]]
-        is_placed = placed.strengths[:, [root.column for root in self.roots]].any(axis=1)
+        is_placed = placed.strengths[:, [root.column for root in self.roots]].max(axis=1, initial=0) > LOOSE
         return placed, (~(is_placed | is_copy)).nonzero()[0]

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from sidecar.clustering.suffix_array import Repeats, find_repeats, suffix_array
 from sidecar.text.languages import Grade
-from sidecar.text.tokens import Tokens, spans
+from sidecar.text.spans import spans
+from sidecar.text.tokens import Tokens
 
 MAX_WORDS = 5
 MIN_STABILITY = 0.02

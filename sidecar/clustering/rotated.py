@@ -61,8 +61,8 @@ def group(features: Features, options: ClusterOptions) -> Grouping:
 def _axes(graph: Graph, options: ClusterOptions) -> NDArray[np.float32]:
     hits = len(graph.damping)
     # More axes than topics: merging finds the number of topics, and the rest become subtopics.
-    count = min(max(int(1.6 * min(hits, 625) ** 0.5), options.size + 1), hits // 2)
-    values, axes = leading_axes(graph.similarities * graph.damping * graph.damping[:, None], count)
+    count = min(max(int(1.6 * min(hits, 400) ** 0.5), options.size + 1), hits // 2)
+    values, axes = leading_axes(graph.similarities, graph.damping, count)
     if options.quality and len(values):
         qualities = np.sqrt((values**2).cumsum() / (values**2).sum())
         axes = axes[:, : qualities.searchsorted(options.quality) + 1]

@@ -28,7 +28,8 @@ class Similarity:
         similarities: NDArray[np.float32] = (hits.terms @ self.sample_terms).toarray()
         if hits.directions is not None and self.sample_directions is not None:
             # Squaring keeps close pairs and fades the faint likeness that any two texts have.
-            cosines = np.maximum(hits.directions @ self.sample_directions.T, 0)
+            cosines = hits.directions @ self.sample_directions.T
+            np.maximum(cosines, 0, out=cosines)
             cosines *= cosines
             cosines *= np.float32(MEANING_WEIGHT / SCALE**4)
             similarities *= np.float32(1 - MEANING_WEIGHT)

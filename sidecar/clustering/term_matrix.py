@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from sidecar.clustering.phrases import MAX_WORDS, MIN_HITS, Phrases
 from sidecar.text.languages import Grade
+from sidecar.text.spans import sparse_rows
 from sidecar.text.tokens import Tokens
 
 TITLE_WEIGHT = 1.5
@@ -16,6 +17,7 @@ CAPITAL_WEIGHT = 1.6  # a word that is always capitalised is a name, and names m
 GRADE_WEIGHTS = np.array([0, 0, 0, 0.4, 0.4, 1], np.float32)
 PHRASE_WEIGHT = 0.35
 PART_WEIGHT = 0.35
+CHARACTER_WEIGHT = 0.7  # a Chinese character means more than the opening letters of a word
 # English has a list of weak words. Elsewhere rarity must tell the general words from the telling ones.
 ENGLISH_IDF_POWER = 0.35
 IDF_POWER = 0.8
@@ -55,7 +57,7 @@ class Terms:
     def find(self, tokens: Tokens) -> Occurrences:
         """Follow each token for as long as some phrase begins that way."""
         prefixes, completed, may_match = self._prefixes
-        positions = (tokens.grades > Grade.STOP.value).nonzero()[0]
+        positions = (tokens.grades > Grade.STOP).nonzero()[0]
         hashes, found = tokens.keys[positions], []
         for length in range(1, MAX_WORDS + 1):
             likely = may_match[(hashes >> _FILTER_SHIFT).view(np.intp)].nonzero()[0]
@@ -82,7 +84,8 @@ def weigh_terms(
     pairs = np.unique(keys << np.uint64(16) | tokens.hits[positions].view(np.uint64)) if len(keys) else keys
     parts, counts = np.unique(pairs >> np.uint64(16), return_counts=True) if len(keys) else (keys, positions)
     shared = counts >= MIN_HITS
-    weights = np.concatenate((weights, PART_WEIGHT * _idf(counts[shared], tokens)))
+    part_weight = CHARACTER_WEIGHT if tokens.languages[0] in ("zh", "ja") else PART_WEIGHT
+    weights = np.concatenate((weights, part_weight * _idf(counts[shared], tokens)))
     unshared_weight = float(_idf(np.array(1), tokens))
     return Terms(phrases.words(tokens.keys), parts[shared], weights.astype(np.float32), unshared_weight)
 
@@ -115,14 +118,14 @@ def term_matrix(tokens: Tokens, terms: Terms, found: Occurrences, telling: NDArr
     )
     values = np.sqrt(squares / totals[hits]).astype(np.float32)
     row_starts = hits.searchsorted(np.arange(count + 1))
-    return csr_array((values, columns, row_starts), shape=(count, len(terms.weights)))
+    return sparse_rows(values, columns, row_starts, len(terms.weights))
 
 
 def presence(matrix: csr_array, rows: int | None = None) -> csr_array:
     """The papers' binary matrix, or its first rows."""
     starts = matrix.indptr if rows is None else matrix.indptr[: rows + 1]
     ones = np.ones(starts[-1], np.float32)
-    return csr_array((ones, matrix.indices[: len(ones)], starts), shape=(len(starts) - 1, matrix.shape[1]))
+    return sparse_rows(ones, matrix.indices[: len(ones)], starts, matrix.shape[1])
 
 
 def _idf(hit_counts: NDArray[np.intp], tokens: Tokens) -> NDArray[np.float64]:

@@ -1,63 +1,64 @@
 """Write a phrase as a person would: its commonest form in the hits, in a heading's letter case."""
 
-from collections import Counter
-
 from sidecar.clustering.phrases import Phrases
 from sidecar.text.languages import language, script_of
 from sidecar.text.tokens import Tokens
 from sidecar.text.words import word_of
 
-_OCCURRENCES_READ = 16
+_OCCURRENCES_READ = 10
+_USUAL_ACRONYM = 4  # letters; capitals in a longer word are more likely shouting
 _LONGEST_ACRONYM = 6
 
 
 class Wording:
     def __init__(self, tokens: Tokens, phrases: Phrases) -> None:
-        self._forms, self._rows = tokens.lexicon.forms, tokens.rows
-        self._phrases, self._language = phrases, language(tokens.languages[0])
+        self._forms, self._language = tokens.lexicon.forms, language(tokens.languages[0])
+        # Memory views hand out plain integers, which is quicker here than indexing arrays.
+        self._rows, self._positions = tokens.rows.data, phrases.positions.data
+        self._starts, self._lengths = phrases.starts.data, phrases.lengths.data
 
-    def spellings(self, phrase: int, most: int | None = None) -> list[str]:
-        """The text of the phrase's occurrences."""
-        phrases, forms = self._phrases, self._forms
-        positions = phrases.positions[phrases.starts[phrase] : phrases.starts[phrase + 1]][:most]
-        columns = [self._rows[positions + offset].tolist() for offset in range(phrases.lengths[phrase])]
-        return [word_of("".join([forms[row] for row in rows])) for rows in zip(*columns, strict=True)]
+    def spellings(self, phrase: int) -> dict[str, int]:
+        """How often the phrase's first occurrences are written each way."""
+        start, length = self._starts[phrase], self._lengths[phrase]
+        end = min(self._starts[phrase + 1], start + _OCCURRENCES_READ)
+        rows, form = self._rows, self._forms.__getitem__
+        texts = ["".join(map(form, rows[first : first + length])) for first in self._positions[start:end]]
+        return {word_of(text): texts.count(text) for text in dict.fromkeys(texts)}
 
     def label(self, phrase: int) -> str:
-        spellings = self.spellings(phrase, _OCCURRENCES_READ)
-        text = spellings[0] if len(set(spellings)) == 1 else _commonest(spellings)
-        text = text.removesuffix("'s").removesuffix("’s")
-        if (
-            text.isupper()
-            and script_of(text) != "Han"
-            and len(text) > _LONGEST_ACRONYM
-            and text.replace(" ", "").isalpha()
-        ):
-            words = text.split(" ")
-            if max(map(len, words)) > 4:
-                text = " ".join(self._language.lower(word) for word in words)
-        first, *rest = text.split(" ")
+        text = _commonest(self.spellings(phrase)).removesuffix("'s").removesuffix("’s")
+        first, *rest = (self._language.lower(text) if _is_shouted(text) else text).split(" ")
         if self._language.code == "en":
-            stop_words = self._language.stop_words
-            rest = [word.lower() if _is_minor(word, stop_words) else self._capital(word) for word in rest]
+            rest = [word.lower() if self._is_minor(word) else self._capital(word) for word in rest]
         return " ".join([self._capital(first), *rest])
+
+    def _is_minor(self, word: str) -> bool:
+        return word.lower() in self._language.stop_words and not word.isupper()
 
     def _capital(self, word: str) -> str:
         """Names such as iPhone, node.js and read_csv have their own letter case."""
-        if not word.islower() or any(mark in word for mark in "._<") or script_of(word) == "Han":
+        if not word.islower() or "." in word or "_" in word or "<" in word or script_of(word) == "Han":
             return word
         return ("İ" if word[0] == "i" and self._language.code == "tr" else word[0].title()) + word[1:]
 
 
-def _commonest(spellings: list[str]) -> str:
-    """The commonest wording, and of its letter cases the commonest, though capitals beat none."""
-    lowered = [spelling.lower() for spelling in spellings]
-    wording = max(dict.fromkeys(lowered), key=lowered.count)
-    cases = Counter(spelling for spelling, low in zip(spellings, lowered, strict=True) if low == wording)
-    # Capitals in a word longer than most acronyms are more likely shouting.
-    is_plain = str.islower if len(wording) <= 4 else lambda case: case.islower() or case.isupper()
-    return max(cases, key=lambda case: cases[case] * (1 if is_plain(case) else 3))
+def _commonest(spellings: dict[str, int]) -> str:
+    """The commonest wording, in the letter case that looks most deliberate."""
+    if len(spellings) == 1:
+        return next(iter(spellings))
+    wordings: dict[str, int] = {}
+    for text, count in spellings.items():
+        wordings[text.lower()] = wordings.get(text.lower(), 0) + count
+
+    def preference(text: str) -> tuple[int, int]:
+        is_plain = text.islower() or (text.isupper() and len(text) > _USUAL_ACRONYM)
+        return wordings[text.lower()], spellings[text] * (1 if is_plain else 3)
+
+    return max(spellings, key=preference)
 
 
-def _is_minor(word: str, stop_words: frozenset[str]) -> bool:
-    return word.lower() in stop_words and not word.isupper()
+def _is_shouted(text: str) -> bool:
+    if not text.isupper() or len(text) <= _LONGEST_ACRONYM or script_of(text) == "Han":
+        return False
+    words = text.replace("-", " ").split()
+    return all(map(str.isalpha, words)) and max(map(len, words)) > _USUAL_ACRONYM

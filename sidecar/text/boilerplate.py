@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sidecar.text.lexicon import DIVIDER_ROW
-from sidecar.text.tokens import Tokens, spans
+from sidecar.text.spans import is_among, spans
+from sidecar.text.tokens import Tokens
 
 _HITS_FOR_A_SITE_NAME = 3
 _HITS_FOR_A_FOOTER = 5
@@ -52,5 +53,5 @@ def find_boilerplate(tokens: Tokens, runs: Runs) -> NDArray[np.uint64]:
 def without_boilerplate(tokens: Tokens, runs: Runs, boilerplate: NDArray[np.uint64]) -> Tokens:
     if not len(boilerplate):
         return tokens
-    found = boilerplate.take(boilerplate.searchsorted(runs.keys), mode="clip") == runs.keys
+    found = is_among(runs.keys, boilerplate)
     return tokens.without(spans(runs.starts[found], runs.lengths[found]))

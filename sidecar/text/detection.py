@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from sidecar.text.language_codes import LANGUAGE_NAMES
 from sidecar.text.languages import SCRIPT_LANGUAGES, language, script_of
+from sidecar.text.spans import sum_rows
 
 # Ties go to the earlier language.
 CODES = tuple(dict.fromkeys(["en", "zh", "es", "de", "fr", "pt", "it", "ru", "ar", "hi", *LANGUAGE_NAMES]))
@@ -31,8 +32,7 @@ class Clues:
 
     words: dict[str, int]
     kinds: dict[str | None, int]
-    votes: NDArray[np.int16]  # (kinds, CODES)
-    most_votes: NDArray[np.int16]  # (kinds,)
+    votes: NDArray[np.float32]  # (kinds, CODES)
 
     def kind_of(self, word: str) -> int:
         return self.words.get(word.lower()) or self.kinds[_spelling(word)]
@@ -62,35 +62,26 @@ def clues() -> Clues:
     for word, codes in speakers.items():
         row = (*spellings[_spelling(word)].items(), *((code, _VOTE) for code in codes))
         words[word] = row_kinds.setdefault(row, len(rows) + len(row_kinds))
-    votes = np.zeros((len(rows) + len(row_kinds), len(CODES)), np.int16)
+    votes = np.zeros((len(rows) + len(row_kinds), len(CODES)), np.float32)
     for kind, row in enumerate([*rows, *row_kinds]):
         for code, count in row:
             votes[kind, CODES.index(code)] += count
-    return Clues(words, kinds, votes, votes.max(axis=1))
+    return Clues(words, kinds, votes)
 
 
-def main_language(kinds: NDArray[np.integer]) -> str:
-    counts = np.bincount(kinds)
-    seen = np.flatnonzero(counts)
-    return CODES[int((counts[seen] @ clues().votes[seen]).argmax())]
+def count_votes(kinds: NDArray[np.integer], starts: NDArray[np.intp]) -> NDArray[np.float32]:
+    """(hits, CODES), from the kind of clue that each token is."""
+    return sum_rows(clues().votes, kinds, starts)
 
 
-def hit_languages(
-    kinds: NDArray[np.integer], starts: NDArray[np.intp], known: tuple[str, ...]
-) -> NDArray[np.intp]:
+def main_language(votes: NDArray[np.float32]) -> str:
+    return CODES[int(votes.sum(axis=0, dtype=np.float64).argmax())]
+
+
+def hit_languages(votes: NDArray[np.float32], known: tuple[str, ...]) -> NDArray[np.intp]:
     """Each hit's place in CODES. `known` starts with the main language; its others need less evidence."""
-    table, main = clues(), CODES.index(known[0])
-    needed = np.full(len(CODES), 2.5 * _VOTE)
-    needed[[CODES.index(code) for code in known]] = _VOTE / 2
-    needed[main] = np.inf
-    found = np.full(len(starts) - 1, main)
-    # Most hits could not leave even if all their clues agreed, and are spared the full count.
-    lead_at_most = np.add.reduceat((table.most_votes - table.votes[:, main])[kinds], starts[:-1], dtype=int)
-    doubtful = lead_at_most >= needed.min()
-    if doubtful.any():
-        lengths = np.diff(starts)
-        rows = table.votes[kinds[np.repeat(doubtful, lengths)]]
-        votes = np.add.reduceat(rows, np.cumsum(lengths[doubtful]) - lengths[doubtful], dtype=np.int32)
-        surplus = votes - votes[:, [main]] - needed
-        found[doubtful] = np.where(surplus.max(axis=1) >= 0, surplus.argmax(axis=1), main)
+    needed_lead = np.full(len(CODES), 2.5 * _VOTE, np.float32)
+    needed_lead[[CODES.index(code) for code in known]] = _VOTE / 2
+    needed_lead[CODES.index(known[0])] = 0
+    found: NDArray[np.intp] = (votes - needed_lead).argmax(axis=1)
     return found

@@ -16,7 +16,7 @@ _KEEP = "!"  # leads a stop word that should count after all
 @dataclass(frozen=True)
 class _Rule:
     keys: tuple[int, ...]
-    grade: Grade
+    grade: int
     synonym: tuple[int, str] | None = None  # the key and the form that stand for the whole group
 
 

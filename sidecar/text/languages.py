@@ -2,7 +2,6 @@
 
 import threading
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import cache
 from importlib.resources import files
 
@@ -13,8 +12,8 @@ import stopwordsiso
 from sidecar.text.language_codes import LANGUAGE_NAMES
 
 
-class Grade(IntEnum):
-    """In rising order of meaning."""
+class Grade:
+    """In rising order of meaning. Plain integers, since NumPy is slow to compare with an enum."""
 
     BREAK = 0  # no word: a phrase ends here
     CLAUSE = 1  # a stop word such as "is" or "my", which makes a phrase read as part of a sentence
@@ -76,7 +75,7 @@ class Language:
     def fold(self, word: str) -> str:
         return self.lower(word).replace("’", "'").replace("-", "").rstrip(".")
 
-    def grade(self, word: str, folded: str) -> Grade:
+    def grade(self, word: str, folded: str) -> int:
         if not word.isalpha() and not _LETTER.search(word):
             return Grade.NUMBER if word[0].isdigit() else Grade.STOP
         if folded in self.stop_words or folded.endswith("'"):

@@ -5,7 +5,6 @@ which are hashes of the text, do.
 """
 
 import threading
-from array import array
 from collections.abc import Callable, Hashable
 from hashlib import blake2b
 from typing import Any
@@ -13,15 +12,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from sidecar.text.chunks import ChunkMemory
 from sidecar.text.detection import clues
-from sidecar.text.languages import PARTS_PER_WORD, Grade, language
+from sidecar.text.languages import PARTS_PER_WORD, language
 from sidecar.text.vectors import WordVectors
-from sidecar.text.words import BREAK, DIVIDER, split_forms, word_of
+from sidecar.text.words import BREAK, DIVIDER, FIELD_END, split_forms, word_of
 
-FIELD_END = "\0"
 DIVIDER_ROW, FIELD_END_ROW = 1, 2
 MAX_FORMS = 80_000
-MAX_CHARACTERS = 1_200_000
+MAX_CHUNK_ENTRIES = 400_000
 
 # Fields are padded to a power of two, which lets NumPy gather whole records quickly.
 SPELLING = np.dtype([("key", "u4"), ("clue", "u2"), ("capital", "?"), ("_", "?")])
@@ -57,24 +56,17 @@ class Lexicon:
     def __init__(self) -> None:
         self.forms = [BREAK, DIVIDER, FIELD_END]
         self._rows = {form: row for row, form in enumerate(self.forms)}
-        self._chunks = {FIELD_END: array("i", [FIELD_END_ROW]).tobytes()}
-        self._characters = 0
+        self._chunks = ChunkMemory(self._split)
         self._columns: dict[Hashable, _Column] = {}
         self._lock = threading.Lock()
 
     @property
     def is_full(self) -> bool:
-        return len(self.forms) > MAX_FORMS or self._characters > MAX_CHARACTERS
+        return len(self.forms) > MAX_FORMS or len(self._chunks) > MAX_CHUNK_ENTRIES
 
     def rows_of(self, text: str) -> NDArray[np.intp]:
-        """The row of each form in the text. A known chunk costs one dictionary look-up."""
-        chunks = text.split()
-        try:
-            packed = b"".join(map(self._chunks.__getitem__, chunks))
-        except KeyError:
-            self._learn(set(chunks).difference(self._chunks))
-            packed = b"".join(map(self._chunks.__getitem__, chunks))
-        return np.frombuffer(packed, np.intc).astype(np.intp)
+        """The row of each form in the text."""
+        return self._chunks.rows(text)
 
     def spellings(self, rows: NDArray[np.intp]) -> NDArray[Any]:
         """SPELLING records, which hold in any language."""
@@ -103,10 +95,8 @@ class Lexicon:
                     self._rows[form] = len(self.forms) - 1
         return self._rows[form]
 
-    def _learn(self, chunks: set[str]) -> None:
-        for chunk in chunks:
-            self._chunks[chunk] = array("i", map(self.row_of, split_forms(chunk))).tobytes()
-        self._characters += sum(map(len, chunks)) + 4 * len(chunks)
+    def _split(self, chunk: str) -> list[int]:
+        return [self.row_of(form) for part in chunk.split() for form in split_forms(part)]
 
     def _column(
         self,
@@ -141,7 +131,7 @@ def _spell(words: list[str]) -> NDArray[Any]:
 
 def _read(words: list[str], code: str) -> NDArray[Any]:
     stems: list[str] = []
-    grades: list[Grade] = []
+    grades: list[int] = []
     reader_of = language(code).reader_of
     for word in words:
         reader = reader_of(word)

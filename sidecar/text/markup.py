@@ -27,14 +27,16 @@ _HIDDEN = re.compile(
     re.IGNORECASE,
 )
 _TAG = re.compile(r"<(/?)([A-Za-z][\w:-]*+)((?:\s[^<>\0]*+|/)?)>")
-_ENTITY = re.compile(r"&(?:amp;)*+(?:#\d{1,7};|#[xX][\da-fA-F]{1,6};|[A-Za-z][A-Za-z\d]{1,30};)?")
+# Text that passed through several systems is often escaped several times.
+_AMPERSAND = re.compile(r"&amp;(?:amp;)*+")
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z][A-Za-z\d]{1,30});")
 _BLANK_LINE = re.compile(r"\n[ \t\r]*+\n")
 
 
 def strip_markup(text: str) -> str:
     """Inline tags vanish without splitting a word; blocks and blank lines leave a PARAGRAPH mark."""
     if "&" in text:
-        text = _ENTITY.sub(_character, text)
+        text = _ENTITY.sub(_character, _AMPERSAND.sub("&", text))
     if "<" in text:
         text = _TAG.sub(_replace_tag, _HIDDEN.sub(" ", text))
     if "\n" in text:
@@ -48,9 +50,7 @@ def plain_text(text: str) -> str:
 
 
 def _character(entity: re.Match[str]) -> str:
-    # Text that passed through several systems is often escaped several times.
-    name = entity[0][1:].replace("amp;", "")
-    return html.unescape(f"&{name}") if name else "&"
+    return html.unescape(entity[0])
 
 
 def _replace_tag(tag: re.Match[str]) -> str:

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from sidecar.text.detection import CODES, hit_languages, main_language
-from sidecar.text.lexicon import FIELD_END, FIELD_END_ROW, Lexicon, shared_lexicon
+from sidecar.text.detection import CODES, count_votes, hit_languages, main_language
+from sidecar.text.lexicon import FIELD_END_ROW, Lexicon, shared_lexicon
 from sidecar.text.markup import strip_markup
+from sidecar.text.spans import spans
+from sidecar.text.words import FIELD_END
 
 _HITS_TO_KNOW_A_LANGUAGE = 2
 
@@ -61,12 +63,6 @@ class Tokens:
         return replace(self, keys=keys, spellings=spellings, grades=grades)
 
 
-def spans(starts: NDArray[np.intp], lengths: NDArray[np.intp]) -> NDArray[np.intp]:
-    """All of range(start, start + length), one range after another."""
-    offsets = (starts - lengths.cumsum() + lengths).repeat(lengths)
-    return offsets + np.arange(len(offsets))
-
-
 def tokenise(
     fields: Sequence[str],
     languages: tuple[str, ...],
@@ -86,7 +82,7 @@ def tokenise(
     starts, hits = field_starts[::2], field_of_token >> 1
     spellings = lexicon.spellings(rows)
 
-    languages, spoken = _languages(spellings["clue"].astype(np.intp), starts, languages, stated, learn)
+    languages, spoken = _languages(count_votes(spellings["clue"], starts), languages, stated, learn)
     meanings = lexicon.meanings(rows, languages[0])
     for index in set(spoken.tolist()) - {CODES.index(languages[0])}:
         foreign = (spoken == index)[hits]
@@ -114,24 +110,23 @@ def _joined(fields: Sequence[str]) -> str:
 
 
 def _languages(
-    kinds: NDArray[np.intp],
-    starts: NDArray[np.intp],
+    votes: NDArray[np.float32],
     expected: tuple[str, ...],
     stated: Sequence[str | None],
     learn: bool,
 ) -> tuple[tuple[str, ...], NDArray[np.intp]]:
     given = np.array([CODES.index(code) if code else -1 for code in stated], np.intp)
     if not expected:
-        mostly_stated = (given >= 0).sum() * 2 > len(starts) - 1
+        mostly_stated = (given >= 0).sum() * 2 > len(votes)
         expected = (
-            CODES[np.bincount(given[given >= 0]).argmax()] if mostly_stated else main_language(kinds),
+            CODES[np.bincount(given[given >= 0]).argmax()] if mostly_stated else main_language(votes),
         )
-    spoken = hit_languages(kinds, starts, expected)
+    spoken = hit_languages(votes, expected)
     if len(given):
         spoken = np.where(given >= 0, given, spoken)
     if learn:
         common = np.flatnonzero(np.bincount(spoken) >= _HITS_TO_KNOW_A_LANGUAGE)
         found = tuple(dict.fromkeys([*expected, *(CODES[index] for index in common)]))
         if found != expected:
-            return _languages(kinds, starts, found, stated, learn=False)
+            return _languages(votes, found, stated, learn=False)
     return expected, spoken

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 from tokenizers import Tokenizer
 
 from sidecar.errors import InvalidInput
 from sidecar.text.language_codes import language_code
+from sidecar.text.spans import sum_rows
 
 _FILES = ["model.safetensors", "tokenizer.json"]
 _NUMBER_TYPES = {"F16": "<f2", "F32": "<f4", "F64": "<f8", "I8": "i1"}
@@ -54,11 +54,7 @@ class WordVectors:
         pieces = [self.tokenizer.encode(word, add_special_tokens=False).ids for word in words]
         rows = np.array([row for word in pieces for row in word], np.intp)
         starts = np.cumsum([0, *map(len, pieces)])
-        sums = csr_array(
-            (np.ones(len(rows), np.float32), np.arange(len(rows)), starts), (len(words), len(rows))
-        )
-        vectors: NDArray[np.float32] = sums @ self.table[rows].astype(np.float32)
-        return vectors
+        return sum_rows(self.table[rows].astype(np.float32), np.arange(len(rows)), starts)
 
 
 @cache

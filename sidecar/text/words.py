@@ -12,6 +12,7 @@ from icu4py.breakers import WordBreaker
 
 BREAK = "."
 DIVIDER = "|"
+FIELD_END = "\0"
 MAX_WORD_LENGTH = 40
 
 _JOINERS = " -/"
@@ -52,6 +53,8 @@ def split_forms(chunk: str) -> list[str]:
         chunk = unicodedata.normalize("NFKC", _INVISIBLE.sub("", chunk))
     if chunk in _DIVIDERS:
         return [DIVIDER]
+    if chunk == FIELD_END:
+        return [FIELD_END]
     if chunk == "&":
         return [" &"]
     forms: list[str] = []
