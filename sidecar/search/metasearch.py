@@ -64,9 +64,9 @@ class Metasearch:
         sources: Mapping[str, Source],
         connect: Callable[[Source], Backend],
         config: SearchConfig,
-        clusterer: Clusterer | None = None,
+        clusterer: Clusterer,
     ) -> None:
-        self._backend, self._config, self._clusterer = backend, config, clusterer or Clusterer(config)
+        self._backend, self._config, self._clusterer = backend, config, clusterer
         self._clients = {
             name: SourceClient(name, source, backend, connect(source) if source.backend else backend, config)
             for name, source in sources.items()

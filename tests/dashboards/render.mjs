@@ -14,13 +14,14 @@ const runtime = vega.parse({ ...(await json(process.stdin)), ...fitted }, {}, { 
 const view = new vega.View(runtime, { renderer: "none", expr: expressionInterpreter, logger });
 await view.width(900).height(500).runAsync();
 
-const shapes = view.data("topic");
+const shapes = view.scenegraph().root.items[0].items.find((mark) => mark.name === "topic").items;
 const report = {
   svg: await view.toSVG(),
   shapes: shapes.map(({ datum: { label, hits, depth, time }, width, height }) => ({ label, hits, depth, time, width, height })),
 };
 if (shapes.length) {
-  for (const { handler } of view._handler.handlers("click")) handler({ type: "click" }, shapes[0]);
+  // With no screen, the click goes straight to where the renderer would send it.
+  for (const { handler } of view._handler.handlers("click")) handler(new Event("click"), shapes[0]);
   await view.runAsync();
 }
 console.log(JSON.stringify({ ...report, filters, complaints }));

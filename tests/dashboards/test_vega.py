@@ -17,6 +17,7 @@ from tests.ui.articles import EACH, articles, indexed
 
 FOLDER = Path(__file__).parents[2] / "dashboards"
 NAMES = ["topic-bars", "topic-treemap", "topics-over-time"]
+FEWER_CARS = {"query_string": {"query": "NOT gearbox"}}  # so that topics differ in size
 WHOLE_YEAR = ("2024-01-01", "2024-12-31")
 
 
@@ -61,7 +62,11 @@ def draw(node, sidecar_url, index):
         assert drawn["complaints"] == []
         assert "NaN" not in drawn["svg"]
         words = " ".join(ElementTree.fromstring(drawn["svg"]).itertext())
-        return drawn | answer["aggregations"]["topics"] | {"words": words, "total": answer["hits"]["total"]["value"]}
+        return (
+            drawn
+            | answer["aggregations"]["topics"]
+            | {"words": words, "total": answer["hits"]["total"]["value"]}
+        )
 
     return draw
 
@@ -71,19 +76,21 @@ def counts(buckets):
 
 
 def test_a_bar_is_as_long_as_its_topic_is_large(draw):
-    drawn = draw("topic-bars")
-    assert len(drawn["buckets"]) >= 3
+    drawn = draw("topic-bars", [FEWER_CARS])
+    assert len(set(counts(drawn["buckets"]).values())) > 1
     unit = drawn["shapes"][0]["width"] / drawn["shapes"][0]["hits"]
     assert {bar["label"]: round(bar["width"] / unit) for bar in drawn["shapes"]} == counts(drawn["buckets"])
     assert all(label[:20] in drawn["words"] for label in counts(drawn["buckets"]))
 
 
 def test_a_tile_is_as_large_as_its_topic_and_holds_its_subtopics(draw):
-    drawn = draw("topic-treemap")
+    drawn = draw("topic-treemap", [FEWER_CARS])
     areas = {tile["label"]: tile["width"] * tile["height"] for tile in drawn["shapes"] if tile["depth"] == 1}
     hits = counts(drawn["buckets"])
     shares = {label: count / sum(hits.values()) for label, count in hits.items()}
-    assert {label: area / sum(areas.values()) for label, area in areas.items()} == pytest.approx(shares, abs=0.01)
+    assert {label: area / sum(areas.values()) for label, area in areas.items()} == pytest.approx(
+        shares, abs=0.01
+    )
     subtopics = counts(inner for bucket in drawn["buckets"] for inner in bucket["subtopics"]["buckets"])
     assert subtopics
     assert {tile["label"]: tile["hits"] for tile in drawn["shapes"] if tile["depth"] == 2} == subtopics
@@ -107,7 +114,7 @@ def test_the_dashboards_query_and_time_filter_both_apply(draw, name):
     words = drawn["words"].lower()
     assert "football" in words
     assert "sedan" not in words
-    assert "cubs" not in words
+    assert "guitar" not in words
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -124,4 +131,6 @@ def test_no_hits_say_so(draw, name):
 
 def test_a_failed_clustering_shows_its_reason(draw, backend_url):
     with running_sidecar(backend_url, "--time-budget", 0.000001) as sidecar:
-        assert all("time budget" in draw(name, url=sidecar.url)["words"] for name in NAMES)
+        for name in NAMES:
+            drawn = draw(name, url=sidecar.url)
+            assert drawn["meta"]["shoc"]["error"][:40] in drawn["words"]

@@ -74,7 +74,9 @@ def test_a_fragment_makes_no_new_page_but_sections_indexed_apart_all_stay():
 
 @given(st.lists(st.lists(st.integers(0, 12), max_size=10), max_size=4))
 def test_each_page_stands_once_at_its_best_rank(lists):
-    places = sorted((rank, source, page) for source, pages in enumerate(lists) for rank, page in enumerate(pages))
+    places = sorted(
+        (rank, source, page) for source, pages in enumerate(lists) for rank, page in enumerate(pages)
+    )
     expected = [f"http://x/{page}" for page in dict.fromkeys(page for _, _, page in places)]
     rankings = [ranking(str(n), *(f"http://x/{page}" for page in pages)) for n, pages in enumerate(lists)]
     assert [url for url, _ in merged(*rankings)] == expected

@@ -25,7 +25,7 @@ def as_news(article):
 @pytest.fixture(scope="module")
 def world(backend_url, second_backend_url):
     wiki = [article for article in articles() if article["subject"] in ("cars", "football")]
-    news = [as_news(article) for article in articles() if article["subject"] in ("football", "hunting")]
+    news = [as_news(article) for article in articles() if article["subject"] in ("football", "cats")]
     with ExitStack() as stack:
         near, far = (stack.enter_context(running_front(url)) for url in (backend_url, second_backend_url))
         wiki_index = stack.enter_context(indexed(backend_url, wiki))
@@ -87,7 +87,7 @@ def test_two_servers_are_merged_without_duplicates_and_clustered_as_a_whole(ask)
         for topic in answer["clusters"]
         if not topic.get("other_topics")
     ]
-    assert {*map(frozenset, subjects)} == {frozenset([name]) for name in ("cars", "football", "hunting")}
+    assert {*map(frozenset, subjects)} == {frozenset([name]) for name in ("cars", "football", "cats")}
 
 
 def test_server_defaults_hold_until_the_request_replaces_them(ask):
@@ -129,7 +129,7 @@ def test_a_slow_source_is_reported_while_the_others_answer(ask, world):
     [
         ((503, {}, b"{}"), "503"),
         (CHALLENGE, "401"),  # the sidecar's credentials, so the caller is not asked for a password
-        ((200, {}, b"<html>Sign in</html>"), "no search result"),
+        ((200, {}, b"<html>Sign in</html>"), "could not be read"),
         ((302, {"Location": "/elsewhere"}, b""), "302"),
     ],
 )
@@ -184,7 +184,12 @@ def test_another_cluster_hears_nothing_of_a_caller_whom_the_main_backend_refuses
 
 @pytest.mark.parametrize(
     ("verdict", "status"),
-    [(FORBIDDEN, 403), ((500, {}, b"{}"), 502), ((200, {}, b"{}"), 502), ((302, {"Location": "/login"}, b""), 502)],
+    [
+        (FORBIDDEN, 403),
+        ((500, {}, b"{}"), 502),
+        ((200, {}, b"{}"), 502),
+        ((302, {"Location": "/login"}, b""), 502),
+    ],
 )
 def test_only_a_search_result_counts_as_acceptance(ask, world, verdict, status):
     world.near.rule = lambda seen: verdict

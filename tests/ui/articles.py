@@ -1,4 +1,4 @@
-"""Made-up articles that all say "jaguar", on three subjects. Those on cats divide again."""
+"""Made-up articles that all say "jaguar", on four subjects. Those on cats divide again."""
 
 import random
 from contextlib import contextmanager
@@ -10,9 +10,10 @@ from opensearchpy import OpenSearch, helpers
 SUBJECTS = {
     "cars": ("luxury sedan", "engine torque dealer gearbox chassis leather warranty mileage showroom"),
     "football": ("football team", "quarterback stadium touchdown coach playoff season league defense"),
-    "hunting": ("big cat hunting", "prey caiman ambush capybara stalks bite predator rainforest"),
-    "cubs": ("big cat cubs", "litter mother born den nursing zoo keepers rainforest"),
+    "cats": ("big cat", "prey caiman ambush capybara spots paws predator rainforest"),
+    "guitars": ("electric guitar", "pickups fretboard tremolo strings amplifier chords tuning neck"),
 }
+KINDS_OF_CAT = ("newborn cubs nursing at the city zoo", "poachers selling pelts to foreign smugglers")
 EACH = 24
 FIRST_DAY = date(2024, 1, 1)
 
@@ -22,10 +23,11 @@ def articles(site="https://wiki.example"):
     for number in range(EACH):
         for month, (subject, (phrase, words)) in enumerate(SUBJECTS.items()):
             first, *rest = chance.sample(words.split(), 6)
+            kind = f" Read about {KINDS_OF_CAT[number % 2]}." if subject == "cats" else ""
             yield {
                 "_id": f"{subject}-{number}",
                 "title": f"Jaguar {phrase} and the {first}",
-                "body": f"The jaguar {phrase} is known for its {', '.join(rest)}.",
+                "body": f"The jaguar {phrase} is known for its {', '.join(rest)}.{kind}",
                 "url": f"{site}/{subject}/{number}",
                 "subject": subject,
                 "modified": (FIRST_DAY + timedelta(days=60 * month + 2 * number)).isoformat(),

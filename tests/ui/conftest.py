@@ -8,13 +8,16 @@ from tests.ui.explorer_page import ExplorerPage
 
 OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
-expect.set_options(timeout=30_000)  # only a failure waits this long
+expect.set_options(timeout=20_000)  # only a failure waits this long
 
 
 @pytest.fixture(scope="module")
 def browser(chromium):
     # Not for the whole session: Playwright keeps an event loop running, which would upset other tests.
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=OFFLINE) as browser:
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=chromium, args=OFFLINE) as browser,
+    ):
         yield browser
 
 
@@ -31,7 +34,9 @@ def visit(browser):
     with ExitStack() as stack:
 
         def visit(url, **context):
-            context = stack.enter_context(browser.new_context(**{"viewport": {"width": 1400, "height": 900}} | context))
+            context = stack.enter_context(
+                browser.new_context(**{"viewport": {"width": 1400, "height": 900}} | context)
+            )
             opened.append(ExplorerPage(context.new_page(), url))
             return opened[-1]
 

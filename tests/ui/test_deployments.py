@@ -21,7 +21,9 @@ def servers(backend_url, index):
     mirrored = [*articles(), *articles("https://blog.example")]
     with ExitStack() as stack:
         guard = stack.enter_context(running_front(backend_url))
-        blog = stack.enter_context(indexed(backend_url, [a for a in mirrored if a.pop("_id").startswith("foot")]))
+        blog = stack.enter_context(
+            indexed(backend_url, [a for a in mirrored if a.pop("_id").startswith("foot")])
+        )
         sources = {"wiki": {"index": index}, "blog": {"index": blog}, "archive": {"index": "no-such-index"}}
         flags = ("--sources", json.dumps(sources), "--defaults", '{"size": 7, "exclude_labels": ["Dodos"]}')
         sidecar = stack.enter_context(running_sidecar(guard.url, *flags))
@@ -106,6 +108,21 @@ def test_hits_are_shown_when_their_clustering_fails(site, enter):
     expect(explorer.hits).to_have_count(10)
 
 
+@pytest.mark.parametrize("unknown", [b"max_analyzer_offset", b"max_analyze"])
+def test_servers_without_opensearchs_highlight_limit_are_searched_too(site, enter, unknown):
+    def rule(seen):
+        if unknown in seen.body:
+            return (
+                400,
+                {},
+                b'{"error":{"root_cause":[{"reason":"[highlight] unknown field [%s]"}]}}' % unknown,
+            )
+        seen.body = seen.body.replace(b"max_analyzed_offset", b"max_analyzer_offset")
+
+    site.guard.rule = rule
+    expect(enter().hits).to_have_count(10)
+
+
 def test_a_slow_search_shows_progress_and_cannot_replace_a_later_one(site, enter):
     released = threading.Event()
     site.portal.rule = lambda seen: released.wait(30) and None if b"sedan" in seen.body else None
@@ -114,12 +131,12 @@ def test_a_slow_search_shows_progress_and_cannot_replace_a_later_one(site, enter
     query.fill("sedan")
     query.press("Enter")
     expect(page.get_by_role("status", name="Searching")).to_be_visible()
-    query.fill("cat")
+    query.fill("jaguar")
     explorer.press("Search")
     with page.expect_event("requestfinished"):
         released.set()
     page.evaluate("() => new Promise((done) => requestAnimationFrame(() => setTimeout(done, 50)))")
-    expect(explorer.tally).to_have_text(f"{2 * EACH} hits")
+    expect(explorer.tally).to_have_text(f"{4 * EACH} hits")
 
 
 def test_the_servers_defaults_are_shown_and_kept(enter):

@@ -36,7 +36,9 @@ def test_a_topic_shows_all_its_hits_page_by_page_and_each_hit_its_topics(explore
     football = explorer.label("football")
     explorer.choose(football)
     assert all(football in chips for chips in explorer.page.locator(".chips").all_text_contents())
-    assert sorted(explorer.links_on_all_pages()) == sorted(f"https://wiki.example/football/{n}" for n in range(EACH))
+    assert sorted(explorer.links_on_all_pages()) == sorted(
+        f"https://wiki.example/football/{n}" for n in range(EACH)
+    )
     explorer.press("All results")
     expect(explorer.tally).to_have_text(f"{4 * EACH} hits")
     chip = explorer.page.locator(".chip").first
@@ -46,8 +48,8 @@ def test_a_topic_shows_all_its_hits_page_by_page_and_each_hit_its_topics(explore
 
 
 def test_hits_past_the_window_have_topics_too(explore):
-    explorer = explore({"options": '{"window_size": 60}', "page": 9})
-    expect(explorer.page.locator(".facts")).to_contain_text("in 60 hits")
+    explorer = explore({"options": '{"window_size": 80}', "page": 9})
+    expect(explorer.page.locator(".facts")).to_contain_text("in the top 80 hits")
     expect(explorer.page.locator(".hit:has(.chip)").first).to_be_visible()
 
 
@@ -65,12 +67,13 @@ def test_the_url_holds_the_state_and_back_undoes_a_step(explore, visit):
 
 
 def test_cluster_within_finds_topics_among_one_topics_hits(explore, visit):
-    explorer = explore({"options": '{"size": 3}'})
+    explorer = explore()
     outer = explorer.topics()
     explorer.choose(cats := explorer.label("cat"))
     explorer.press("Cluster within")
     expect(explorer.tally).to_have_text(f"{outer[cats]} hits")
-    assert explorer.topics()[explorer.label("cubs")] == EACH
+    assert outer != explorer.topics() != {}
+    assert all("/cats/" in link for link in explorer.links_on_all_pages())
     # Tuning inside leaves the topic that was dug into as it was.
     explorer.press("Tune")
     explorer.set_option("size", "2")
@@ -109,7 +112,6 @@ def test_each_kind_of_control_reaches_the_search(explore):
     with page.expect_request("**/_search") as sent:
         explorer.set_option("size", "2")
     assert sent.value.post_data_json["aggs"]["topics"]["shoc"] == {
-        "title": ["title"],
         "highlight": ["body", "subject"],
         "method": "orthogonal",
         "semantic": False,
@@ -137,13 +139,20 @@ def test_a_hidden_label_goes_and_can_be_brought_back(explore):
 
 
 def test_the_copied_command_gives_the_same_topics_whatever_the_query(explore, tmp_path):
-    explorer = explore({"q": "jaguar | '$(touch run)' | `touch run` | \x1b\x9b"}, permissions=["clipboard-read", "clipboard-write"])
+    explorer = explore(
+        {"q": "jaguar -\"'$(touch run)' `touch run` \x1b\x9b\""},
+        permissions=["clipboard-read", "clipboard-write"],
+    )
     explorer.press("Copy as curl")
     expect(explorer.page.get_by_role("dialog")).to_contain_text("Copied")
     command = explorer.page.evaluate("navigator.clipboard.readText()")
     assert command.replace("\n", "").isprintable()
     answer = json.loads(subprocess.check_output(["sh", "-c", command], cwd=tmp_path))
-    assert {b["key"]: b["doc_count"] for b in answer["aggregations"]["topics"]["buckets"]} == explorer.topics() != {}
+    assert (
+        {b["key"]: b["doc_count"] for b in answer["aggregations"]["topics"]["buckets"]}
+        == explorer.topics()
+        != {}
+    )
     assert list(tmp_path.iterdir()) == []
 
 
@@ -159,7 +168,7 @@ def test_exports_hold_every_clustered_hit_or_the_chosen_topic(explore):
 
 
 def test_the_keyboard_alone_is_enough(explore):
-    explorer = explore({"options": '{"size": 3}'})
+    explorer = explore()
     page, keys = explorer.page, explorer.page.keyboard
     cats = explorer.label("cat")
     keys.press("/")
@@ -202,7 +211,9 @@ def test_what_cannot_be_shown_is_explained(explore, state, heading, cause):
 
 
 def test_a_damaged_link_still_searches(explore):
-    explorer = explore({"options": '{"size":', "within": "[1", "page": 999, "view": "constructor", "topic": "Dodos"})
+    explorer = explore(
+        {"options": '{"size":', "within": "[1", "page": 999, "view": "constructor", "topic": "Dodos"}
+    )
     expect(explorer.hits).to_have_count(4 * EACH % 10)
     expect(explorer.page.locator(".notice")).to_contain_text("“Dodos” is not a topic")
 

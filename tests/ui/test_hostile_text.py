@@ -24,7 +24,13 @@ TITLES = [
     "jaguar;=1+1",
     'jaguar",=1+1\r\n=2+2',
 ]
-URLS = ["javascript:alert(4)", " JaVaScript:alert(5)//http://x", "data:text/html,x", "//evil.example", "file:///etc"]
+URLS = [
+    "javascript:alert(4)",
+    " JaVaScript:alert(5)//http://x",
+    "data:text/html,x",
+    "//evil.example",
+    "file:///etc",
+]
 HOSTILE = [
     {"_id": f'="]{n}<', "title": title, "body": f"{title} and more words", "url": URLS[n % len(URLS)]}
     for n, title in enumerate(TITLES)

@@ -9,8 +9,9 @@ AREAS = "tiles => tiles.map(tile => [tile.firstChild.textContent, tile.offsetWid
 
 
 def test_the_treemap_sizes_tiles_by_count_and_shares_the_selection(explore):
-    explorer = explore({"view": "treemap", "options": '{"size": 3}'})
+    explorer = explore({"view": "treemap", "q": "jaguar -gearbox"})
     page, counts = explorer.page, explorer.topics()
+    assert len(set(counts.values())) > 1
     areas = dict(page.locator(".tile:not(.child)").evaluate_all(AREAS))
     per_hit = sum(areas.values()) / sum(counts.values())
     assert {label: round(area / per_hit) for label, area in areas.items()} == counts
@@ -30,7 +31,9 @@ def test_any_weights_tile_the_box_exactly(explore):
         return lists.map((weights) => squarify(weights, { x: 0, y: 0, width: 6, height: 4 }));
     }"""
     for given, boxes in zip(weights, explore({"q": None}).page.evaluate(script, weights), strict=True):
-        assert [box["width"] * box["height"] for box in boxes] == pytest.approx([24 * w / sum(given) for w in given])
+        assert [box["width"] * box["height"] for box in boxes] == pytest.approx(
+            [24 * w / sum(given) for w in given]
+        )
         for x, y in ((column / 7 + 0.013, row / 7 + 0.017) for column in range(42) for row in range(28)):
             assert sum(0 <= x - b["x"] < b["width"] and 0 <= y - b["y"] < b["height"] for b in boxes) == 1
 
@@ -48,7 +51,9 @@ def test_the_map_shades_its_ridges_colours_its_hits_and_labels_their_regions(exp
     expect(explorer.heading).to_have_text(football)
     own = page.locator(".dot:not(.dim)")
     expect(own).to_have_count(EACH)
-    swatch = page.locator("[aria-selected=true] .swatch").first.evaluate("s => getComputedStyle(s).backgroundColor")
+    swatch = page.locator("[aria-selected=true] .swatch").first.evaluate(
+        "s => getComputedStyle(s).backgroundColor"
+    )
     assert set(own.evaluate_all("dots => dots.map(dot => getComputedStyle(dot).fill)")) == {swatch}
     box = label.bounding_box()
     nearest = page.locator(".dot").evaluate_all(
@@ -75,12 +80,19 @@ def test_a_dot_previews_its_hit_and_leads_to_it(explore, index):
 
 def test_a_phone_needs_no_sideways_scrolling(explore):
     explorer = explore(viewport={"width": 340, "height": 700})
-    for button, shown in ("Tree", ".tree"), ("Treemap", ".treemap"), ("Map", ".terrain"), ("Tune", "#option-size"):
+    for button, shown in (
+        ("Tree", ".tree"),
+        ("Treemap", ".treemap"),
+        ("Map", ".terrain"),
+        ("Tune", "#option-size"),
+    ):
         explorer.press(button)
         expect(explorer.page.locator(shown)).to_be_visible()
         assert explorer.page.evaluate("document.documentElement.scrollWidth") <= 340
 
 
-@pytest.mark.parametrize(("scheme", "background"), [("light", "rgb(255, 255, 255)"), ("dark", "rgb(20, 23, 28)")])
+@pytest.mark.parametrize(
+    ("scheme", "background"), [("light", "rgb(255, 255, 255)"), ("dark", "rgb(20, 23, 28)")]
+)
 def test_the_theme_follows_the_system(explore, scheme, background):
     expect(explore(color_scheme=scheme).page.locator("body")).to_have_css("background-color", background)

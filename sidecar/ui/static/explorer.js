@@ -129,11 +129,11 @@ addEventListener("keydown", (event) => {
 
 queryBox.before(picker.element);
 draw();
+if (state.q === null) queryBox.focus();
 await picker.load();
 picker.show(state);
 // A link with a query and no index, such as a browser's search shortcut, means the first place on offer.
 if (state.q !== null && !state.index && !state.sources.length) {
   history.replaceState(null, "", addressFor({ ...state, ...picker.choice() }));
 }
-if (state.q === null) queryBox.focus();
-else if (!state.index) draw();
+if (state.q !== null && !state.index) draw();

@@ -27,22 +27,18 @@ function reasonIn(answer) {
   return typeof error === "string" ? error : (error?.root_cause?.[0]?.reason ?? error?.reason);
 }
 
-/** GET, or POST when there is a body. Resolves to the parsed answer and its headers. */
-export async function send({ path, body }) {
+/** GET, or POST when there is a body. */
+export async function ask({ path, body }) {
   const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const response = await fetch(addressOf(path), post).catch(() => {
     throw new RequestError("No connection", "The server did not answer. Check your network.");
   });
   const answer = await response.json().catch(() => null);
-  if (response.ok && answer) return { answer, headers: response.headers };
+  if (response.ok && answer) return answer;
   throw new RequestError(
     HEADINGS[response.status] ?? "The search failed",
     reasonIn(answer) ?? `The server answered ${response.status} with no explanation.`,
   );
-}
-
-export async function ask(request) {
-  return (await send(request)).answer;
 }
 
 export function searchPath(index) {

@@ -1,8 +1,11 @@
 // What an index holds, learnt by searching it: the caller may have no right to read its mapping.
 import { webAddress } from "../views/hits.js";
-import { searchPath, send } from "./api.js";
+import { ask, searchPath } from "./api.js";
 
 const LINK_NAME = /(^|[._])(url|uri|link|href)$/i;
+// Without such a limit, one very long document fails the search. Each product refuses the other's
+// spelling, and their old versions refuse both.
+const HIGHLIGHT_LIMITS = [{ max_analyzer_offset: 100_000 }, { max_analyzed_offset: 100_000 }, {}];
 
 /** Every `[dotted path, value]` in a document, through objects and arrays. */
 export function leavesOf(value, path = "") {
@@ -11,10 +14,20 @@ export function leavesOf(value, path = "") {
   return Object.entries(value).flatMap(([name, each]) => leavesOf(each, path ? `${path}.${name}` : name));
 }
 
+async function probe(index, [highlightLimit, ...others]) {
+  const aggs = { topics: { shoc: { sample_size: 20, window_size: 20 } } };
+  const body = { size: 5, track_total_hits: false, highlight: highlightLimit, aggs };
+  try {
+    return { answer: await ask({ path: searchPath(index), body }), highlightLimit };
+  } catch (error) {
+    if (others.length && error.message.includes("max_analyze")) return probe(index, others);
+    throw error;
+  }
+}
+
 /** `title` and `highlight` are the sidecar's own choice; `names` are all that a few documents have. */
 export async function discoverFields(index) {
-  const body = { size: 5, track_total_hits: false, aggs: { topics: { shoc: { sample_size: 20, window_size: 20 } } } };
-  const { answer, headers } = await send({ path: searchPath(index), body });
+  const { answer, highlightLimit } = await probe(index, HIGHLIGHT_LIMITS);
   const { title = [], highlight = [] } = answer.aggregations?.topics.meta.shoc ?? {};
   const leaves = answer.hits.hits.flatMap((hit) => leavesOf(hit._source ?? {}));
   const addresses = leaves.filter(([, value]) => webAddress(value)).map(([path]) => path);
@@ -25,7 +38,6 @@ export async function discoverFields(index) {
     highlight,
     link,
     names: [...new Set([...title, ...highlight, ...leaves.map(([path]) => path)])].sort(),
-    // The two servers spell the highlighter's limit differently, and each refuses the other's way.
-    offsetOption: headers.has("X-Elastic-Product") ? "max_analyzed_offset" : "max_analyzer_offset",
+    highlightLimit,
   };
 }

@@ -5,8 +5,6 @@ import { PAGE_SIZE } from "../views/results.js";
 import { ask, searchPath } from "./api.js";
 import { leavesOf } from "./fields.js";
 
-const HIGHLIGHTED_CHARACTERS = 100_000;
-
 function keyOf({ _index, _id, _routing }) {
   return [_index, _id, _routing].filter((part) => part !== undefined).map(encodeURIComponent).join("/");
 }
@@ -27,16 +25,15 @@ function queryFor(q, fields, { title, highlight }) {
   return { simple_query_string: { query: q, fields: searched, default_operator: "and", lenient: true } };
 }
 
-/** Titles come from the highlighter too, so that a long document's source is never fetched. */
-function displayFor({ title, highlight, link, offsetOption }) {
+function displayFor({ title, highlight, link, highlightLimit }) {
   const fields = Object.fromEntries([
     ...highlight.map((name) => [name, { number_of_fragments: 2, fragment_size: 120, no_match_size: 220 }]),
-    ...title.map((name) => [name, { number_of_fragments: 0, no_match_size: 300 }]),
+    ...title.map((name) => [name, { number_of_fragments: 0 }]),
   ]);
   const marks = { pre_tags: [MARK_START], post_tags: [MARK_END] };
   return {
-    _source: [link],
-    highlight: { ...marks, require_field_match: false, [offsetOption]: HIGHLIGHTED_CHARACTERS, fields },
+    _source: [...title, link],
+    highlight: { ...marks, require_field_match: false, ...highlightLimit, fields },
   };
 }
 
@@ -72,13 +69,8 @@ export class IndexFindings {
       highlight: [options.highlight ?? discovered.highlight].flat(),
       link: link || discovered.link,
     };
-    const { title, highlight } = this.#fields;
-    const shoc = {
-      ...(title.length && { title }),
-      ...(highlight.length && { highlight }),
-      ...options,
-      map: true, // also tells the topics of every hit in the window
-    };
+    // The map is always asked for, because it also tells the topics of every hit in the window.
+    const shoc = { ...options, map: true };
     // Inside a topic, its label is as common as the query.
     if (inside.length) shoc.query_hint = [options.query_hint ?? q, ...inside.flatMap((topic) => topic.path)].join(" ");
     this.request = {
@@ -136,15 +128,20 @@ export class IndexFindings {
 
   #hitOf(hit) {
     const key = keyOf(hit);
-    const textOf = (names) => names.flatMap((name) => hit.highlight?.[name] ?? []);
-    const fragments = textOf(this.#fields.highlight);
+    const leaves = leavesOf(hit._source ?? {});
+    const valuesOf = (name) => leaves.filter(([path, value]) => path === name && value !== null).map(([, value]) => value);
+    const titles = this.#fields.title.flatMap((name) => hit.highlight?.[name] ?? valuesOf(name));
+    // A name may be a pattern, so the fragments are all those that are not a title's.
+    const fragments = Object.entries(hit.highlight ?? {}).flatMap(([name, texts]) =>
+      this.#fields.title.includes(name) ? [] : texts,
+    );
     const matching = fragments.filter((fragment) => fragment.includes(MARK_START));
     const folded = (hit._shoc?.topics ?? []).filter(({ id, key }) => this.#topicsById.get(id)?.label === key);
     return {
       key,
-      title: textOf(this.#fields.title).join(" · ") || hit._id,
+      title: titles.join(" · ") || hit._id,
       snippet: (matching.length ? matching : fragments).slice(0, 2).join(" … "),
-      url: leavesOf(hit._source ?? {}).find(([path]) => path === this.#fields.link)?.[1],
+      url: valuesOf(this.#fields.link)[0],
       origin: hit._index === this.#search.index ? null : hit._index,
       topics: this.#points.get(key)?.topics ?? this.#topicsWith(folded.map(({ id }) => id)),
       source: async () => {

@@ -43,7 +43,7 @@ export class Picker {
     const listed = sources.length ? ALL_SOURCES : index || this.indices[0] || ALL_SOURCES;
     this.#list.value = listed;
     if (this.#list.value !== listed) this.#list.value = TYPED;
-    this.#typed.value = index;
+    if (document.activeElement !== this.#typed) this.#typed.value = index;
     this.#typed.hidden = this.#isListed();
   }
 

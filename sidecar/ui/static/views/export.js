@@ -44,6 +44,7 @@ function asJson(hits, topics) {
   return JSON.stringify({ clusters: topics.map(clusterOf), documents }, null, 2);
 }
 
+const UNCLUSTERED_HITS = 300; // saved when the clustering failed
 const EXPORT_FORMATS = {
   csv: { type: "text/csv", write: asCsv },
   json: { type: "application/json", write: asJson },
@@ -52,7 +53,7 @@ const EXPORT_FORMATS = {
 /** Saves the hits of `topic`, or every clustered hit when it is null. */
 export async function saveFindings(findings, topic, extension) {
   const { sampled, folded_in } = findings.facts;
-  const hits = await findings.hits(topic, 0, topic?.count ?? sampled + folded_in);
+  const hits = await findings.hits(topic, 0, topic?.count ?? (sampled + folded_in || UNCLUSTERED_HITS));
   const { type, write } = EXPORT_FORMATS[extension];
   const href = URL.createObjectURL(new Blob([write(hits, topic ? [topic] : findings.topics)], { type }));
   el("a", { href, download: `topics.${extension}` }).click();

@@ -29,7 +29,7 @@ export class ResultsView {
     setChildren(
       this.#heading,
       this.#breadcrumb(topic, root, trail),
-      el("span", { class: "tally", role: "status" }, !topic && findings.more && "over ", counted(count, "hit")),
+      el("span", { class: "tally" }, !topic && findings.more && "over ", counted(count, "hit")),
       actions.length > 0 && el("div", { class: "actions" }, actions),
     );
     this.#body.ariaBusy = "true";

@@ -10,10 +10,11 @@ import { TreemapView } from "./treemap.js";
 
 export const VIEW_NAMES = { tree: "Tree", treemap: "Treemap", map: "Map" };
 
-function factsLine({ sampled, folded_in, language, took }, topics) {
+function factsLine({ facts: { sampled, folded_in, language, took }, topics, total }) {
   if (!topics.length) return "";
+  const found = counted(topics.filter((topic) => !topic.other).length, "topic");
   return [
-    `${counted(topics.filter((topic) => !topic.other).length, "topic")} in ${counted(sampled + folded_in, "hit")}`,
+    `${found} in ${sampled + folded_in < total ? "the top " : ""}${counted(sampled + folded_in, "hit")}`,
     folded_in > 0 && `${sampled.toLocaleString("en")} sampled`,
     language,
     took !== undefined && `${took} ms`,
@@ -23,7 +24,7 @@ function factsLine({ sampled, folded_in, language, took }, topics) {
 export class Workspace {
   element = el("div", { class: "workspace" });
   #switch = el("div", { class: "switch", role: "group", "aria-label": "View" });
-  #facts = el("p", { class: "facts" });
+  #facts = el("p", { class: "facts", role: "status" });
   #notices = el("div", { class: "notices", role: "alert" });
   #picture = el("div", { class: "picture" });
   #tree;
@@ -68,7 +69,7 @@ export class Workspace {
     for (const choice of this.#switch.children) choice.ariaPressed = String(choice.value === view);
     const lost = path.length > 0 && !topic && `“${path.at(-1)}” is not a topic of this search.`;
     this.#notify([...findings.warnings, lost]);
-    setChildren(this.#facts, factsLine(findings.facts, findings.topics));
+    setChildren(this.#facts, factsLine(findings));
     if (isNew) this.#tree.draw(findings);
     this.#tree.mark(topic);
     if (isNew || switched) this.#drawPicture();
