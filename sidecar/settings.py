@@ -50,13 +50,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     ] = None
     backend_ca_bundle: Annotated[
         str | None,
-        Meta(
-            description="A PEM file of the authorities that sign the backend's certificate. Else the system's."
-        ),
+        Meta(description="A PEM file of the backend's authorities. When unset, the system's."),
     ] = None
     backend_verify: Annotated[
         Literal["full", "certificate", "none"],
-        Meta(description="How to check that certificate. `certificate` leaves out the host name."),
+        Meta(description="Checks of the backend: `full`, `certificate` (any host name) or `none`."),
     ] = "full"
     backend_cert: Annotated[
         str | None, Meta(description="A PEM client certificate to show to the backend.")
@@ -100,7 +98,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"],
-        Meta(description="`info` logs each request for topics; `debug` logs relayed requests too."),
+        Meta(description="`error`, `warning`, `info` (requests for topics) or `debug` (all requests)."),
     ] = "info"
 
     def __post_init__(self) -> None:

@@ -22,7 +22,7 @@ class SettingsCommand(click.Command):
             click.Option(
                 [f"--{name.replace('_', '-')}"],
                 multiple=is_list(name),
-                metavar="VALUE",
+                metavar="JSON" if isinstance(setting.default, dict) else "VALUE",
                 help=setting.help.replace("`", "")
                 + (
                     f" [default: {setting.default}]" if isinstance(setting.default, str | int | float) else ""

@@ -28,6 +28,7 @@ class Caller:
         self.whole = False  # whether that is all of it
         self.status = 0  # until the answer begins
         self.route = "relay"  # its label in logs and metrics
+        self.warned = False  # whether the answer says that topics are missing or incomplete
         self.break_off: Callable[[], None] = scope["break_off"]
         self._receive, self._send = receive, send
 
@@ -69,7 +70,10 @@ class Caller:
 
     @contextmanager
     def while_connected(self) -> Iterator[None]:
-        """Interrupt the block with HungUp when the client leaves. The whole body must have been read."""
+        """Interrupt the block with HungUp when the client leaves."""
+        if not self.whole:  # then reading the body notices
+            yield
+            return
         task = asyncio.current_task()
         assert task is not None
 

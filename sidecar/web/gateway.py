@@ -1,12 +1,15 @@
-"""Sends each request one of three ways: to the relay, to the search service, or to the sidecar's own paths."""
+"""Sends each request its way: to the relay, to the search service, or to the sidecar's own paths."""
 
 import asyncio
 import logging
 import time
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
+from typing import TypeVar
 
 from flask import Flask
 
+from sidecar.search.exchange import Reply
 from sidecar.search.routes import classify
 from sidecar.search.service import Plan, SearchService
 from sidecar.web import metrics
@@ -23,6 +26,8 @@ from sidecar.web.wsgi import call_flask
 SEARCH_THREADS = 256
 _QUICK_THREADS = 16
 _PLANNED_ON_THE_LOOP = 16 * 1024  # bytes of body; more, or compressed ones, would hold up the relay
+
+Outcome = TypeVar("Outcome")
 
 
 class Gateway:
@@ -57,10 +62,10 @@ class Gateway:
         _record(caller, time.perf_counter() - started)
 
     async def _dispatch(self, caller: Caller) -> None:
-        if caller.target.startswith(b"/_shoc") and caller.target[6:7] in b"/?":
+        if caller.target.startswith(b"/_shoc/"):
             caller.route = "own"
             await caller.read(self._body_limit)
-            await self._answer_in_flask(caller, None)
+            await caller.reply(await self._ask_flask(caller, None))
         elif endpoint := classify(caller.method, caller.target.decode("latin-1")):
             await caller.read(self._body_limit)
             await self._search(caller, endpoint.value)
@@ -73,29 +78,31 @@ class Gateway:
 
     async def _search(self, caller: Caller, endpoint: str) -> None:
         request = caller.as_request()
-        plan = None
+        outcome: Plan | Reply | None
         if len(caller.body) > self._body_limit:
-            if refusal := await asyncio.wrap_future(
-                self._quick_threads.submit(self._service.refuse_oversized, request)
-            ):
-                caller.route = endpoint
-                await caller.reply(refusal)
-                return
+            outcome = await _run(self._quick_threads, self._service.refuse_oversized, request)
         elif len(caller.body) > _PLANNED_ON_THE_LOOP or find(caller.headers, b"content-encoding"):
-            plan = await asyncio.wrap_future(self._quick_threads.submit(self._service.plan, request))
+            outcome = await _run(self._quick_threads, self._service.plan, request)
         else:
-            plan = self._service.plan(request)
+            outcome = self._service.plan(request)
 
-        if plan is None:
+        if outcome is None:
             await relay(caller, self._upstream)
-        else:
-            caller.route = endpoint
-            await self._answer_in_flask(caller, plan)
+            return
+        caller.route = endpoint
+        await caller.reply(outcome if isinstance(outcome, Reply) else await self._ask_flask(caller, outcome))
 
-    async def _answer_in_flask(self, caller: Caller, plan: Plan | None) -> None:
+    async def _ask_flask(self, caller: Caller, plan: Plan | None) -> Reply:
         clusters = plan is not None or caller.method == "POST"
         threads = self._search_threads if clusters else self._quick_threads
-        await caller.reply(await asyncio.wrap_future(threads.submit(call_flask, self._flask, caller, plan)))
+        with caller.while_connected():
+            reply = await _run(threads, call_flask, self._flask, caller, plan)
+        caller.warned = any(name == "warning" and " shoc-sidecar " in text for name, text in reply.headers)
+        return reply
+
+
+def _run(threads: Executor, work: Callable[..., Outcome], *arguments: object) -> Awaitable[Outcome]:
+    return asyncio.get_running_loop().run_in_executor(threads, work, *arguments)
 
 
 def _record(caller: Caller, seconds: float) -> None:
@@ -104,7 +111,12 @@ def _record(caller: Caller, seconds: float) -> None:
     level = logging.DEBUG if routine else logging.INFO
     if log.isEnabledFor(level):
         # No path: it holds document ids, and the query string holds queries.
-        fields = {"route": caller.route, "method": caller.method, "status": caller.status}
-        log.log(
-            level, "request", extra=fields | {"ms": round(seconds * 1000, 1), "opaque_id": caller.opaque_id}
-        )
+        fields = {
+            "route": caller.route,
+            "method": caller.method,
+            "status": caller.status,
+            "warned": caller.warned,
+            "ms": round(seconds * 1000, 1),
+            "opaque_id": caller.opaque_id,
+        }
+        log.log(level, "request", extra=fields)

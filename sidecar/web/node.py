@@ -5,7 +5,9 @@ import os
 import socket
 import ssl
 import time
+from contextlib import closing
 from dataclasses import dataclass
+from typing import Literal
 from urllib.parse import urlsplit
 
 from sidecar.errors import BackendError, BackendTimeout
@@ -16,6 +18,8 @@ from sidecar.web.logs import log
 
 # Shorter than load balancers keep an idle connection, so that a write does not meet one as it closes.
 _IDLE_SECONDS = 30
+
+Health = Literal["up", "down", "stalled"]
 
 
 @dataclass(frozen=True)
@@ -28,13 +32,14 @@ class Timeouts:
 class Node:
     def __init__(self, url: str, tls: ssl.SSLContext, timeouts: Timeouts) -> None:
         parts = urlsplit(url)
-        self.url = url
+        self._url = url
         self.prefix = parts.path.rstrip("/").encode()
         self.up = True
         self._tls = tls if parts.scheme == "https" else None
         self._address = (parts.hostname or "", parts.port or (443 if self._tls else 80))
         self._host = parts.netloc.encode("idna")
         self._timeouts = timeouts
+        self._probed = 0.0
         self._idle: dict[Connection, float] = {}  # to the time of last use, oldest first
         self._busy: set[Connection] = set()
         self._watch = asyncio.create_task(self._keep_watch())
@@ -45,15 +50,11 @@ class Node:
         return b"\r\n".join(lines) + b"\r\n\r\n"
 
     async def acquire(self, *, fresh: bool) -> Connection:
-        connection = None
-        while self._idle and not fresh and (connection is None or connection.closed):
-            connection, _ = self._idle.popitem()
-        if connection is None or connection.closed:
-            try:
-                connection = await self._connect()
-            except BackendError as failure:
-                metrics.count_backend_error(failure)
-                raise
+        try:
+            connection = (None if fresh else self._take_idle()) or await self._connect()
+        except BackendError as failure:
+            metrics.count_backend_error(failure)
+            raise
         self._busy.add(connection)
         return connection
 
@@ -66,26 +67,33 @@ class Node:
             metrics.count_backend_error(connection.failure)
         connection.close()
 
-    async def probe(self, timeout: float) -> bool:
-        """Whether the node answers at all. The probe has no credentials, so 401 is a good answer."""
+    async def probe(self, timeout: float) -> Health:
+        """The probe has no credentials, so 401 is a good answer."""
         try:
             async with asyncio.timeout(timeout):
-                connection = await self._connect()
-                try:
+                with closing(await self._connect()) as connection:
                     connection.begin(self.head("HEAD", b"/", []), head_only=True)
                     await connection.read_head()
-                finally:
-                    connection.close()
-        except (BackendError, TimeoutError):
-            self.mark(up=False)
-            return False
-        self.mark(up=connection.status < 500)
-        return True
+            health: Health = "up" if connection.status < 500 else "down"
+        except (BackendTimeout, TimeoutError):
+            health = "stalled"
+        except BackendError:
+            health = "down"
+        self._probed = time.monotonic()
+        self._mark(up=health == "up")
+        return health
 
-    def mark(self, *, up: bool) -> None:
+    def _mark(self, *, up: bool) -> None:
         if up != self.up:
             self.up = up
-            log.warning("node_up" if up else "node_down", extra={"node": self.url})
+            log.warning("node_up" if up else "node_down", extra={"node": self._url})
+
+    def _take_idle(self) -> Connection | None:
+        while self._idle:
+            connection, _ = self._idle.popitem()
+            if not connection.closed:
+                return connection
+        return None
 
     async def _connect(self) -> Connection:
         try:
@@ -94,7 +102,7 @@ class Node:
                     Connection, *self._address, ssl=self._tls
                 )
         except OSError as error:
-            self.mark(up=False)
+            self._mark(up=False)
             raise _connect_failure(error) from None
         if not connection.closed:
             _enable_keepalive(transport.get_extra_info("socket"))
@@ -108,7 +116,8 @@ class Node:
             # A server starts to answer only when its work is done, so silence after that is a fault.
             self._give_up([each for each in self._silent_for(stall) if each.answering])
             # Silence before it may be a reindex at work. If so, the node will answer a probe.
-            if (self._silent_for(stall / 2) or not self.up) and not await self.probe(stall / 2):
+            in_doubt = self._silent_for(stall / 2) and time.monotonic() > self._probed + stall / 2
+            if (in_doubt or not self.up) and await self.probe(stall / 2) == "stalled":
                 self._give_up(self._silent_for(stall))
 
     def _silent_for(self, seconds: float) -> list[Connection]:

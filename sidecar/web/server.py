@@ -1,9 +1,12 @@
 """The processes: a gunicorn master that loads the engine once, and forked workers that run uvicorn."""
 
+import ctypes
 import gc
 import ipaddress
 import logging.config
 import os
+import platform
+import resource
 import shutil
 import signal
 import socket
@@ -11,6 +14,7 @@ import ssl
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +33,7 @@ from sidecar.web.protocol import RawTargetProtocol
 _KEEP_ALIVE_SECONDS = 24 * 3600
 # How long the event loop waits for its turn while a thread clusters. Python's own 5 ms is a whole search.
 _THREAD_SWITCH_SECONDS = 0.0005
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 def run(settings: Settings) -> None:
@@ -37,18 +42,29 @@ def run(settings: Settings) -> None:
     logging.captureWarnings(True)
     client_tls = tls.towards_clients(settings)
     listener = _bind(settings.host, settings.port)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)  # drops clients that have vanished
     master = os.getpid()
     metrics_folder = tempfile.mkdtemp(prefix="shoc-metrics-")
     try:
-        # The libraries read these as they are imported.
-        os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics_folder
-        os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false")
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics_folder  # read as the library is imported
+        _tune_runtime()
         from sidecar.web.assembly import prepare
 
         _Master(_Site(settings, client_tls, prepare(settings)), listener).run()
     finally:
         if os.getpid() == master:  # a forked worker leaves through here too
             shutil.rmtree(metrics_folder)
+
+
+def _tune_runtime() -> None:
+    # Workers take a core each, and threads that a library starts as it loads would not survive the fork.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false")
+    sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):  # macOS allows fewer than it states
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # a request takes two sockets
+    if platform.libc_ver()[0] == "glibc":  # which gives threads heaps of their own, each keeping its peak
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 @dataclass(frozen=True)
@@ -119,7 +135,6 @@ def _risks(settings: Settings, *, exposed: bool) -> list[str]:
 class _Worker(Worker):  # type: ignore[misc]
     def run(self) -> None:
         site: _Site = self.wsgi
-        sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
         config = uvicorn.Config(
             site.create_app,
             factory=True,
@@ -135,7 +150,7 @@ class _Worker(Worker):  # type: ignore[misc]
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,
             timeout_notify=1,
             callback_notify=self._heartbeat,
-            ssl_context_factory=(lambda *_: site.tls) if site.tls else None,  # type: ignore[arg-type,return-value]
+            ssl_context_factory=(lambda *_: site.tls) if site.tls else None,  # type: ignore[arg-type]
         )
         self._server = uvicorn.Server(config)
         signal.signal(signal.SIGQUIT, lambda *_: os._exit(0))  # the master's order to stop at once

@@ -125,8 +125,10 @@ class Upstream:
             raise
 
     async def _any_node_up(self, timeout: float) -> bool:
-        await asyncio.gather(*(node.probe(timeout) for node in self._nodes))
-        return any(node.up for node in self._nodes)
+        for health in asyncio.as_completed([node.probe(timeout) for node in self._nodes]):
+            if await health == "up":
+                return True
+        return False
 
 
 def _write_request(node: Node, connection: Connection, outgoing: Outgoing) -> None:

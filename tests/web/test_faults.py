@@ -76,6 +76,11 @@ def test_a_long_call_to_a_live_node_is_not_cut_short(backend_url):
     assert (answer.status, answer.json()["timed_out"]) == (408, True)
 
 
+def test_a_long_call_outlasts_a_node_that_takes_no_new_requests(rig):
+    rig.node.behave(lambda e: e.reset() if e.is_probe else (time.sleep(2), e.reply()), answers_probes=False)
+    assert rig.call("POST", "/_reindex", {}).status == 200
+
+
 @pytest.mark.parametrize(
     ("method", "target"),
     [

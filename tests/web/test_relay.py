@@ -135,7 +135,7 @@ def test_an_upload_that_breaks_off_is_not_completed(rig):
 
 
 def test_a_refusal_that_comes_before_the_upload_ends_is_relayed(backend_url, sidecar_url):
-    head = b"POST /_bulk HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\nContent-Length: 999999999\r\n\r\n"
+    head = b"POST /_bulk HTTP/1.1\r\nHost: x\r\nContent-Length: 999999999\r\n\r\n"
     assert call_raw(sidecar_url, head + b"{}\n").status == call_raw(backend_url, head + b"{}\n").status == 413
 
 

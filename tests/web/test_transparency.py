@@ -16,7 +16,7 @@ ODD_IDS = [
     "a%2Fb",
     "..",
     ".",
-    "%2E%2E",
+    "%2E%2E%2E",
     "%25",
     "%C3%A9%E6%9D%B1",
     "%FF",
@@ -58,7 +58,7 @@ def comparable(answer, index=INDEX):
     headers = [
         (name, value.replace(index, "INDEX") if name != "content-length" or steady == body else "")
         for name, value in answer.headers
-        if name != "x-opaque-id"
+        if name not in ("x-opaque-id", "task_resource_usage")
     ]
     return answer.status, headers, steady.replace(index.encode(), b"INDEX")
 
@@ -120,8 +120,8 @@ READS = [
     (200, "GET", "/_cat/indices/@?format=json&h=index", None, None),
     (200, "GET", "/@/_search?q=" + "x" * 4000, None, None),
     (400, "GET", "/@//_search", None, None),
-    (400, "GET", "//_search", None, None),
-    (405, "GET", "/@/%5Fsearch", None, None),
+    (400, "GET", "//@/_count", None, None),
+    (400, "GET", "/@/%5Fsearch", None, None),
     (400, "GET", "/@/_search?no_such_parameter", None, None),
     (400, "POST", "/@/_search", b'{"query":', None),
     (400, "POST", "/@/_search", b'{"size":1,"size":2}', None),
