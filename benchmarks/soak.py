@@ -28,10 +28,15 @@ from tests.web.wire import JSON, call, connect, read_answer
 
 MOST_GROWTH_MB = 10
 MOST_MEMORY_MB = 200
+MOST_DEGRADED = 0.01  # share of clustered searches; a JVM that has just started can use up the time budget
 
 
 class Unanswered(Exception):
     """An honest failure, which is in order during an outage alone."""
+
+
+class Degraded(Exception):
+    """The right hits, without topics."""
 
 
 class Soak:
@@ -55,14 +60,17 @@ class Soak:
                 started = time.monotonic()
                 try:
                     outcome = "right" if request(connection, query) else "wrong"
+                except Degraded:
+                    outcome = "degraded"
                 except TimeoutError:
                     outcome = "hung"
                 except (Unanswered, OSError, http.client.HTTPException):
                     outcome = "failed"
                 self.outcomes.append((request.__name__, outcome, started, time.monotonic()))
                 if outcome != "right":
-                    connection.close()
                     time.sleep(0.1)
+                if outcome != "right" or random.random() < 0.02:  # new connections reach every worker
+                    connection.close()
 
     def relayed(self, connection, query):
         return page_of(post(connection, "/demo/_search", search(query))) == self.pages[query]
@@ -71,14 +79,12 @@ class Soak:
         hint = f"{query} {random.randrange(10**5):05}"  # so that few come from the cache
         answer = post(connection, "/demo/_search", clustered(query, hint)[1])
         topics = answer["aggregations"]["topics"]
+        if page_of(answer) != self.pages[query]:
+            return False
         if {"error", "partial"} & set(topics["meta"]["shoc"]):
-            raise Unanswered
+            raise Degraded
         found = [(bucket["key"], bucket["doc_count"]) for bucket in topics["buckets"]]
-        return (
-            page_of(answer) == self.pages[query]
-            and len(found) > 1
-            and found == self.topics.setdefault(query, found)
-        )
+        return len(found) > 1 and found == self.topics.setdefault(query, found)
 
     def new_words(self, connection, query):
         """Words that no worker has seen, which would show a cache without a bound."""
@@ -161,6 +167,8 @@ def answer_faults(soak):
         print(f"{kind:10} {outcome:20} {count:9,}")
         if outcome in ("wrong", "hung", "failed"):
             yield f"{count} {kind} requests: {outcome}"
+    if counts["clustered", "degraded"] > MOST_DEGRADED * counts["clustered", "right"]:
+        yield "too many searches came without topics"
     print(f"The slowest answer took {max(end - start for *_, start, end in soak.outcomes):.1f} s.")
 
 

@@ -11,6 +11,8 @@ from sidecar.errors import BackendError
 from sidecar.web.headers import RawHeaders, find
 
 _READ_AHEAD = 256 * 1024
+# A server that could not read a request may close without notice, under the next caller's write.
+_UNREAD_REQUEST = frozenset({400, 408, 413, 414, 417, 431})
 
 
 class Connection(asyncio.Protocol):
@@ -149,7 +151,7 @@ class Connection(asyncio.Protocol):
             self.headers = []
             return
         self.status = status
-        self.keep_alive &= self._parser.should_keep_alive()
+        self.keep_alive &= self._parser.should_keep_alive() and status not in _UNREAD_REQUEST
         self._complete = self._head_only
 
     def on_body(self, body: bytes) -> None:

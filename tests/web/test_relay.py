@@ -107,6 +107,11 @@ def test_connections_are_reused_unless_they_were_authenticated(rig):
     assert rig.call(target="/a", headers={"Authorization": "NTLM abc"}).body != rig.call(target="/a").body
 
 
+def test_a_connection_whose_request_was_unreadable_is_not_reused(rig):
+    rig.node.behave(lambda exchange: exchange.reply(400, b"%d" % exchange.client_address[1]))
+    assert rig.call(target="/a").body != rig.call(target="/a").body
+
+
 def test_concurrent_callers_each_get_their_own_answer(rig):
     rig.node.behave(lambda exchange: exchange.reply(body=exchange.body * 500))
     bodies = [b"%d," % n * 50 for n in range(200)]
