@@ -20,9 +20,7 @@ from sidecar.search.config import MEGABYTE, SearchConfig
 
 Documents = Sequence[Mapping[str, Any]]
 
-# A result is weighed by its text and takes about six times that in memory. This holds 45 default windows.
-_CACHED_TEXT = 3 * MEGABYTE
-_LEAST_WEIGHT = 30_000
+_CACHE_BYTES = 20 * MEGABYTE  # about fifty default windows
 
 logger = logging.getLogger(__name__)
 
@@ -50,7 +48,7 @@ class Clusterer:
     def __init__(self, config: SearchConfig) -> None:
         self._config = config
         self._gate = threading.Semaphore(config.max_in_flight)
-        self._cache: LRUCache[bytes, _Cached] = LRUCache(_CACHED_TEXT, getsizeof=lambda entry: entry.weight)
+        self._cache: LRUCache[bytes, _Cached] = LRUCache(_CACHE_BYTES, getsizeof=lambda entry: entry.weight)
         self._lock = threading.Lock()
 
     @contextmanager
@@ -80,9 +78,10 @@ class Clusterer:
         started = time.monotonic()
         result = cluster_documents(documents, query, options, vectors=self._config.vectors, deadline=deadline)
         self._config.observer.stage("cluster", time.monotonic() - started)
-        if len(content) <= _CACHED_TEXT:
+        weight = 20_000 + 3_000 * result.sampled + len(content)  # roughly the memory that it holds
+        if weight <= _CACHE_BYTES:
             with self._lock:
-                self._cache[key] = _Cached(result, max(len(content), _LEAST_WEIGHT))
+                self._cache[key] = _Cached(result, weight)
         return result
 
     def report(self, error: Exception) -> str:

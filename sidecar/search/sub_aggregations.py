@@ -1,5 +1,6 @@
 """The caller's sub-aggregations, computed by the backend for every topic in one further search."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -12,6 +13,8 @@ from sidecar.search.buckets import Bucket
 from sidecar.search.jsontext import Json, members
 from sidecar.search.request import Search
 from sidecar.search.window import Coverage
+
+_OWN_RANKERS = ("knn", "retriever", "rank")  # Elasticsearch's ways to find hits beside `query`
 
 
 @dataclass(frozen=True)
@@ -32,9 +35,10 @@ def request_body(search: Search, aggregation: Aggregation, buckets: list[Bucket]
     query = body.get("query", {"match_all": {}})
     among: Json = {"ids": {"values": ids}}
     # The query gives `top_hits` its scores and highlights, but a hybrid query cannot be wrapped.
-    if "hybrid" not in query and body.keys().isdisjoint(("knn", "retriever")):
+    hybrid = isinstance(query, dict) and "hybrid" in query
+    if not hybrid and body.keys().isdisjoint(_OWN_RANKERS):
         among = {"bool": {"must": query, "filter": among}}
-    kept = {key: value for key, value in body.items() if key not in ("knn", "retriever", "rank")}
+    kept = {key: value for key, value in body.items() if key not in _OWN_RANKERS}
     return kept | {"query": among, "size": 0, "aggs": levels | aggregation.pipelines}
 
 
@@ -89,10 +93,8 @@ def _filters(siblings: list[Bucket]) -> Json:
 def _cut(child: Json) -> slice | None:
     """A `bucket_sort` that only truncates, which the backend would do in the order of labels."""
     match child:
-        case {"bucket_sort": {"sort": _}}:
-            return None
-        case {"bucket_sort": dict(settings)}:
+        case {"bucket_sort": dict(settings)} if not settings.get("sort"):
             start, size = str(settings.get("from", 0)), str(settings.get("size", 1_000))
-            if start.isdecimal() and size.isdecimal():
+            if re.fullmatch(r"[0-9]{1,10} [0-9]{1,10}", f"{start} {size}"):
                 return slice(int(start), int(start) + int(size))
     return None

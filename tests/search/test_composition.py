@@ -147,7 +147,9 @@ def test_source_comes_back_byte_for_byte(sidecar_url, library):
 
 def test_numbers_in_the_request_reach_the_backend_as_written(front, library):
     numbers = b"[1.10,1e999,18446744073709551615,0.12345678901234567890123]"
-    body = b'{"query":{"terms":{"shelf":%b}},"aggs":{"t":{"shoc":{"title":"title","highlight":[]}}}}' % numbers
+    body = (
+        b'{"query":{"terms":{"shelf":%b}},"aggs":{"t":{"shoc":{"title":"title","highlight":[]}}}}' % numbers
+    )
     assert call(front.url, "POST", f"/{library}/_search", body).status == 200
     searches = [seen for _, target, _, seen in front.node.seen if "_search" in target]
     assert len(searches) == 2

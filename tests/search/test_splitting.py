@@ -93,6 +93,7 @@ def split_or_refuse(target, body, headers=HEADERS):
 
 @settings(max_examples=300)
 @given(ASKING)
+@example({"query": None, "aggs": {"aggs": {"shoc": {}}}})
 def test_a_search_that_asks_is_split_cleanly_or_refused(body):
     split = split_or_refuse("/a/_search", json.dumps(body).encode())
     assert split is not None
