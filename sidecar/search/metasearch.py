@@ -27,6 +27,7 @@ from sidecar.search.metasearch_source import (
     timed_courier,
 )
 from sidecar.search.options import DEFAULT_WINDOW_SIZE, MAX_WINDOW_SIZE
+from sidecar.search.query_hint import query_words
 from sidecar.search.replies import JSON_HEADERS, warning
 from sidecar.search.sources import Source
 from sidecar.text.markup import plain_text
@@ -128,10 +129,9 @@ class Metasearch:
         values = {name: getattr(asked, name) for name in ClusterOptions.__struct_fields__}
         if any(LANGUAGE_KEY in document for document in documents):
             values["language_field"] = LANGUAGE_KEY
+        words = query_words({"simple_query_string": {"query": asked.query}})
         try:
-            return self._clusterer.cluster_within_budget(
-                documents, asked.query, ClusterOptions(**values)
-            ).to_dict()
+            return self._clusterer.cluster_within_budget(documents, words, ClusterOptions(**values)).to_dict()
         except Exception as error:  # as in a search, the hits outlive their clustering
             return {"clusters": [], "error": self._clusterer.report(error)}
 

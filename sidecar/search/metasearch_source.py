@@ -1,6 +1,7 @@
 """Asking one source: check the caller, find the fields, and fetch all its result pages at once."""
 
 import base64
+import math
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
@@ -29,6 +30,7 @@ JSON_REQUEST: Headers = (("content-type", "application/json"),)
 # Searching a pattern that matches nothing takes valid credentials and no particular right.
 _NO_INDEX = "shoc-access-check*"
 _TITLE_BOOST = 3
+_MOST_PAGES = 10  # the server ranks all earlier hits again for each page
 
 
 class _Accepted(msgspec.Struct):
@@ -62,13 +64,11 @@ def check_access(courier: Courier, caller: Headers, index: str | None = None) ->
     if reply.status in (401, 403):
         raise Denied(reply)
     if reply.status != 200:
-        raise Refused("the check of your access", reply.status, reply.body)
+        raise Refused("an empty search", reply.status, reply.body)
     try:
         return msgspec.json.decode(reply.body, type=_Accepted).shards.total
     except msgspec.DecodeError:
-        raise BackendError(
-            "The main backend's answer to the check of your access is no search result."
-        ) from None
+        raise BackendError("The main backend's answer to an empty search is no search result.") from None
 
 
 def timed_courier(backend: Backend, config: SearchConfig, seconds: float) -> Courier:
@@ -131,7 +131,7 @@ class SourceClient:
         search = replace(everything, body={"query": _text_query(query, fields)}).pinned()
         body = search.ranking | reading(fields)
         body["_source"] = [*(body["_source"] or ()), self._source.url_field]
-        step = self._source.page_size
+        step = max(self._source.page_size, math.ceil(size / _MOST_PAGES))
         pages = [
             Fetch(courier, search, body | {"from": start, "size": min(step, size - start)}, f"page {number}")
             for number, start in enumerate(range(0, size, step), 1)

@@ -5,10 +5,14 @@ import * as vega from "vega";
 import { expressionInterpreter } from "vega-interpreter";
 
 const filters = [];
-vega.expressionFunction("opensearchDashboardsAddFilter", (query, index, alias) => filters.push({ query, alias }));
+vega.expressionFunction("opensearchDashboardsAddFilter", (query, index, alias) =>
+  filters.push({ query, alias }),
+);
 
 const complaints = [];
-const logger = vega.logger(vega.Warn, undefined, (method, level, details) => complaints.push([...details].join(" ")));
+const logger = vega.logger(vega.Warn, undefined, (method, level, details) =>
+  complaints.push([...details].join(" ")),
+);
 const fitted = { autosize: { type: "fit", contains: "padding" }, width: "container", height: "container" };
 const runtime = vega.parse({ ...(await json(process.stdin)), ...fitted }, {}, { ast: true });
 const view = new vega.View(runtime, { renderer: "none", expr: expressionInterpreter, logger });
@@ -17,7 +21,14 @@ await view.width(900).height(500).runAsync();
 const shapes = view.scenegraph().root.items[0].items.find((mark) => mark.name === "topic").items;
 const report = {
   svg: await view.toSVG(),
-  shapes: shapes.map(({ datum: { label, hits, depth, time }, width, height }) => ({ label, hits, depth, time, width, height })),
+  shapes: shapes.map(({ datum: { label, hits, depth, time }, width, height }) => ({
+    label,
+    hits,
+    depth,
+    time,
+    width,
+    height,
+  })),
 };
 if (shapes.length) {
   // With no screen, the click goes straight to where the renderer would send it.

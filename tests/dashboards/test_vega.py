@@ -4,6 +4,7 @@ OpenSearch Dashboards itself does not run here. `draw` does to a specification w
 """
 
 import json
+import re
 import subprocess
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,6 +19,7 @@ from tests.ui.articles import EACH, articles, indexed
 FOLDER = Path(__file__).parents[2] / "dashboards"
 NAMES = ["topic-bars", "topic-treemap", "topics-over-time"]
 FEWER_CARS = {"query_string": {"query": "NOT gearbox"}}  # so that topics differ in size
+PARAMETERS = "ignore_unavailable=true&track_total_hits=true&timeout=30000ms&preference=1"
 WHOLE_YEAR = ("2024-01-01", "2024-12-31")
 
 
@@ -31,29 +33,33 @@ def milliseconds(day):
     return int(datetime.fromisoformat(day).replace(tzinfo=UTC).timestamp() * 1000)
 
 
-def with_placeholders_filled(node, period, interval):
+def filled(node, dashboard):
+    """`node` with the dashboard's clauses and times in the place of their placeholders."""
+    start, end = dashboard["period"]
     match node:
-        case {"%timefilter%": end}:
-            return milliseconds(period[["min", "max"].index(end)])
+        case {"%timefilter%": True}:
+            return {"gte": start, "lte": end, "format": "strict_date_optional_time"}
+        case {"%timefilter%": bound}:
+            return milliseconds({"min": start, "max": end}[bound])
         case {"interval": {"%autointerval%": _}}:  # under any other key, Dashboards leaves it as it is
-            return with_placeholders_filled(node | {"interval": interval}, period, interval)
+            return filled(node | {"interval": dashboard["interval"]}, dashboard)
         case dict():
-            return {key: with_placeholders_filled(child, period, interval) for key, child in node.items()}
+            return {key: filled(child, dashboard) for key, child in node.items()}
+        case [str(placeholder), *rest]:
+            clause = re.fullmatch(r"%dashboard_context-(must|must_not|filter)_clause%", placeholder)[1]
+            return [*dashboard.get(clause, ()), *(filled(child, dashboard) for child in rest)]
     return node
 
 
 @pytest.fixture
 def draw(node, sidecar_url, index):
-    def draw(name, filters=(), period=WHOLE_YEAR, interval="1w", url=sidecar_url):
+    def draw(name, url=sidecar_url, index=index, **dashboard):
         spec = json.loads((FOLDER / f"{name}.vg.json").read_text())
         request = spec["data"][0].pop("url")
-        # Dashboards refuses a query beside these two.
-        assert request["%context%"] is True
-        assert "query" not in request["body"]
-        in_period = {"range": {request["%timefield%"]: {"gte": period[0], "lte": period[1]}}}
-        body = with_placeholders_filled(request["body"], period, interval)
-        body["query"] = {"bool": {"must": [in_period], "filter": list(filters), "should": [], "must_not": []}}
-        target = f"{url}/{index}/_search?ignore_unavailable=true&track_total_hits=true&timeout=30000ms&preference=1"
+        # Dashboards refuses these two beside a query.
+        assert not request.keys() & {"%context%", "%timefield%"}
+        body = filled(request["body"], {"period": WHOLE_YEAR, "interval": "1w"} | dashboard)
+        target = f"{url}/{index}/_search?{PARAMETERS}"
         spec["data"][0]["values"] = answer = urllib3.request("POST", target, json=body).json()
         script = Path(__file__).with_name("render.mjs")
         run = subprocess.run([node, script], input=json.dumps(spec), capture_output=True, text=True)
@@ -76,7 +82,7 @@ def counts(buckets):
 
 
 def test_a_bar_is_as_long_as_its_topic_is_large(draw):
-    drawn = draw("topic-bars", [FEWER_CARS])
+    drawn = draw("topic-bars", filter=[FEWER_CARS])
     assert len(set(counts(drawn["buckets"]).values())) > 1
     unit = drawn["shapes"][0]["width"] / drawn["shapes"][0]["hits"]
     assert {bar["label"]: round(bar["width"] / unit) for bar in drawn["shapes"]} == counts(drawn["buckets"])
@@ -84,7 +90,7 @@ def test_a_bar_is_as_long_as_its_topic_is_large(draw):
 
 
 def test_a_tile_is_as_large_as_its_topic_and_holds_its_subtopics(draw):
-    drawn = draw("topic-treemap", [FEWER_CARS])
+    drawn = draw("topic-treemap", filter=[FEWER_CARS])
     areas = {tile["label"]: tile["width"] * tile["height"] for tile in drawn["shapes"] if tile["depth"] == 1}
     hits = counts(drawn["buckets"])
     shares = {label: count / sum(hits.values()) for label, count in hits.items()}
@@ -108,20 +114,32 @@ def test_a_topic_rises_only_when_its_hits_were_written(draw, interval):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_dashboards_query_and_time_filter_both_apply(draw, name):
-    no_cars = {"query_string": {"query": "NOT subject:cars"}}
-    drawn = draw(name, [no_cars], ("2024-01-01", "2024-06-25"))
-    assert drawn["meta"]["shoc"]["sampled"] == 2 * EACH
-    words = drawn["words"].lower()
-    assert "football" in words
-    assert "sedan" not in words
-    assert "guitar" not in words
+    drawn = draw(
+        name,
+        must=[{"query_string": {"query": "NOT subject:cars"}}],
+        must_not=[{"match": {"subject": "cats"}}],
+        period=("2024-01-01", "2024-06-25"),  # before the guitars
+    )
+    assert drawn["total"] == EACH == drawn["meta"]["shoc"]["sampled"]
+    assert drawn["shapes"]
+    assert not re.search("sedan|big cat|guitar", drawn["words"].lower())
+
+
+def test_of_many_matches_the_charts_show_an_even_sample_and_not_the_oldest(draw, backend_url):
+    by_age = sorted(articles(), key=lambda article: article["modified"])
+    copies = [article | {"_id": f"{article['_id']}-{n}"} for article in by_age for n in range(25)]
+    with indexed(backend_url, copies) as many:
+        drawn = [draw(name, index=many) for name in NAMES]
+    assert counts(drawn[0]["buckets"]) == counts(drawn[1]["buckets"]) == counts(drawn[2]["buckets"])
+    newest = sum(bar["hits"] for bar in drawn[2]["shapes"] if bar["time"] > milliseconds("2024-06-22"))
+    assert 200 < newest < 350  # a quarter of the 1,000 that are read
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_click_filters_the_dashboard_to_that_topic(draw, name):
     drawn = draw(name)
     [added] = drawn["filters"]
-    assert draw(name, [added["query"]])["total"] == counts(drawn["buckets"])[added["alias"]]
+    assert draw(name, filter=[added["query"]])["total"] == counts(drawn["buckets"])[added["alias"]]
 
 
 @pytest.mark.parametrize("name", NAMES)

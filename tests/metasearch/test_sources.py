@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import msgspec
 import pytest
 
@@ -26,3 +28,8 @@ def test_a_wrong_source_names_its_fault_and_no_secret(values, cause):
 
 def test_printing_a_source_shows_no_secret():
     assert "secret" not in repr(Source(index="wiki", username="me", password="secret", **FAR))
+
+
+def test_the_manual_lists_every_key():
+    manual = (Path(__file__).parents[2] / "docs" / "metasearch.md").read_text("utf-8")
+    assert [key for key in Source.__struct_fields__ if f"`{key}`" not in manual] == []

@@ -19,7 +19,8 @@ STORED = basic("sidecar", "stored-secret")
 def as_news(article):
     """The same page under other field names and another spelling of its address."""
     link = article["url"].replace("https://", "http://WWW.") + "/?utm_source=feed"
-    return {"story": {"head": article["title"], "text": article["body"]}, "link": link, "wage": "classified"}
+    story = {"head": article["title"], "text": article["body"]}
+    return {"story": story, "link": link, "taal": "nl", "wage": "classified"}
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +43,7 @@ def world(backend_url, second_backend_url):
             "wiki": {"index": wiki_index, "page_size": 20, "timeout": 30},
             "news": on_far | {"username": "sidecar", "password": "stored-secret", "timeout": 30},
             "hasty": on_far | {"timeout": 1},
+            "dutch": on_far | {"language_field": "taal"},
             "guarded": on_far | {"api_key": "a2V5", "access_index": f"{wiki_index}*"},
             "short": {"index": short_index, "page_size": 20},
             "short-page": {"index": short_index},
@@ -150,9 +152,18 @@ def test_with_no_source_left_the_search_fails(ask):
 
 @pytest.mark.parametrize(("source", "hits"), [("short", 20), ("short-page", 25)])
 def test_a_source_that_stops_early_keeps_its_first_hits_and_says_so(ask, source, hits):
-    report = reports(ask(source))[source]
+    report = reports(ask(source, window_size=100))[source]
     assert report["hits"] == hits
     assert report["warnings"]
+
+
+def test_a_large_window_takes_larger_pages_rather_than_more(ask, world):
+    assert reports(ask("news", window_size=10_000))["news"]["hits"] == 2 * EACH
+    assert sum(b'"from"' in seen.body for seen in world.far.seen) <= 10
+
+
+def test_a_source_tells_its_hits_language_from_its_own_field(ask):
+    assert ask("dutch").json()["language"] == "nl"
 
 
 def test_no_hits_are_a_valid_answer(ask):

@@ -1,4 +1,4 @@
-"""The explorer as it is deployed: under a path prefix, behind a password, with few rights, and with faults."""
+"""The explorer as deployed: under a path prefix, behind a password, with few rights, and with faults."""
 
 import json
 import threading
@@ -118,6 +118,7 @@ def test_servers_without_opensearchs_highlight_limit_are_searched_too(site, ente
                 b'{"error":{"root_cause":[{"reason":"[highlight] unknown field [%s]"}]}}' % unknown,
             )
         seen.body = seen.body.replace(b"max_analyzed_offset", b"max_analyzer_offset")
+        return None
 
     site.guard.rule = rule
     expect(enter().hits).to_have_count(10)

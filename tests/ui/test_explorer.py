@@ -47,6 +47,15 @@ def test_a_topic_shows_all_its_hits_page_by_page_and_each_hit_its_topics(explore
     expect(explorer.heading).to_have_text(label)
 
 
+def test_the_syntax_that_the_welcome_page_offers_works(explore):
+    explorer = explore({"q": None})
+    subjects_found = {"sedan | guitar": 2, "jaguar -sedan": 3, "footb*": 1, '"big cat"': 1, "": 4}
+    for query, subjects in subjects_found.items():
+        explorer.page.get_by_label("Query").fill(query)
+        explorer.press("Search")
+        expect(explorer.tally).to_have_text(f"{subjects * EACH} hits")
+
+
 def test_hits_past_the_window_have_topics_too(explore):
     explorer = explore({"options": '{"window_size": 80}', "page": 9})
     expect(explorer.page.locator(".facts")).to_contain_text("in the top 80 hits")

@@ -58,7 +58,7 @@ def test_the_map_shades_its_ridges_colours_its_hits_and_labels_their_regions(exp
     box = label.bounding_box()
     nearest = page.locator(".dot").evaluate_all(
         """(dots, [x, y]) => {
-            const away = (dot) => Math.hypot(dot.getBoundingClientRect().x - x, dot.getBoundingClientRect().y - y);
+            const away = (dot, box = dot.getBoundingClientRect()) => Math.hypot(box.x - x, box.y - y);
             return dots.sort((a, b) => away(a) - away(b))[0].dataset.hit;
         }""",
         [box["x"] + box["width"] / 2, box["y"] + box["height"] / 2],

@@ -12,10 +12,17 @@ import { Workspace } from "./views/workspace.js";
 const UNSELECTED = { topic: [], page: 1 };
 const UNTUNED = { options: {}, fields: "", link: "", within: [] };
 
-const [form, queryBox, stage, sourceBar, panel, panelToggle] = ["search", "query", "stage", "sources", "tuning", "tune"].map(
-  (id) => document.getElementById(id),
-);
-const workspace = new Workspace(change, [button("Copy as curl", () => copyAsCurl(shown.request), { class: "quiet" })]);
+const [form, queryBox, stage, sourceBar, panel, panelToggle] = [
+  "search",
+  "query",
+  "stage",
+  "sources",
+  "tuning",
+  "tune",
+].map((id) => document.getElementById(id));
+const workspace = new Workspace(change, [
+  button("Copy as curl", () => copyAsCurl(shown.request), { class: "quiet" }),
+]);
 const picker = new Picker((place) => search(place));
 const tuning = new Tuning(panel, (changes) => change({ ...UNSELECTED, ...changes }), togglePanel);
 let state;
@@ -43,8 +50,12 @@ async function hideLabel(topic) {
 function actionsFor(topic) {
   const within = [...state.within, { topic: topic.path, options: state.options }];
   return [
-    topic.count > 3 && button("Cluster within", () => change({ ...UNSELECTED, within }), { title: "Find topics among these hits alone" }),
-    !topic.other && button("Hide this label", () => hideLabel(topic), { title: "Its hits are grouped again without it" }),
+    topic.count > 3 &&
+      button("Cluster within", () => change({ ...UNSELECTED, within }), {
+        title: "Find topics among these hits alone",
+      }),
+    !topic.other &&
+      button("Hide this label", () => hideLabel(topic), { title: "Its hits are grouped again without it" }),
   ].filter(Boolean);
 }
 
@@ -52,7 +63,9 @@ function actionsFor(topic) {
 function surroundings() {
   const names = ["All results", ...state.within.map((step) => `Within ${step.topic.at(-1)}`)];
   const trail = state.within.map(({ options }, depth) =>
-    button(names[depth], () => change({ ...UNSELECTED, options, within: state.within.slice(0, depth) }), { dir: "auto" }),
+    button(names[depth], () => change({ ...UNSELECTED, options, within: state.within.slice(0, depth) }), {
+      dir: "auto",
+    }),
   );
   return { root: names.at(-1), trail, actionsFor };
 }
@@ -64,7 +77,10 @@ function present(content) {
 function showSources(reports = []) {
   const names = state.sources.length ? [...new Set([...picker.sources, ...state.sources])] : [];
   const focused = sourceBar.querySelector(":focus")?.id;
-  setChildren(sourceBar, sourceList(names, state.sources, reports, (sources) => change({ ...UNSELECTED, within: [], sources })));
+  setChildren(
+    sourceBar,
+    sourceList(names, state.sources, reports, (sources) => change({ ...UNSELECTED, within: [], sources })),
+  );
   if (focused) document.getElementById(focused)?.focus();
 }
 

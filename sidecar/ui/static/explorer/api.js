@@ -29,7 +29,11 @@ function reasonIn(answer) {
 
 /** GET, or POST when there is a body. */
 export async function ask({ path, body }) {
-  const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const post = body && {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+  };
   const response = await fetch(addressOf(path), post).catch(() => {
     throw new RequestError("No connection", "The server did not answer. Check your network.");
   });

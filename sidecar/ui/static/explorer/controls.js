@@ -10,12 +10,20 @@ export function plainSchema(schema) {
 
 function choiceControl(id, schema, set) {
   const onchange = () => set(list.value === schema.default ? undefined : list.value);
-  const list = el("select", { id, onchange }, schema.enum.map((value) => el("option", {}, value)));
+  const list = el(
+    "select",
+    { id, onchange },
+    schema.enum.map((value) => el("option", {}, value)),
+  );
   return { nodes: list, show: (value) => (list.value = value ?? schema.default) };
 }
 
 function switchControl(id, schema, set) {
-  const box = el("input", { id, type: "checkbox", onchange: () => set(box.checked === schema.default ? undefined : box.checked) });
+  const box = el("input", {
+    id,
+    type: "checkbox",
+    onchange: () => set(box.checked === schema.default ? undefined : box.checked),
+  });
   return { nodes: box, show: (value) => (box.checked = value ?? schema.default) };
 }
 
@@ -23,10 +31,22 @@ function numberControl(id, schema, set) {
   const step = schema.type === "integer" ? 1 : 0.01;
   const range = { min: schema.minimum ?? schema.exclusiveMinimum + step, max: schema.maximum, step };
   const commit = () => box.reportValidity() && set(box.value === "" ? undefined : box.valueAsNumber);
-  const box = el("input", { id, type: "number", ...range, placeholder: schema.default ?? "auto", onchange: commit });
+  const box = el("input", {
+    id,
+    type: "number",
+    ...range,
+    placeholder: schema.default ?? "auto",
+    onchange: commit,
+  });
   if (step === 1) return { nodes: box, show: (value) => (box.value = value ?? "") };
   const oninput = () => (box.value = slider.value);
-  const slider = el("input", { type: "range", ...range, "aria-labelledby": `${id}-label`, oninput, onchange: commit });
+  const slider = el("input", {
+    type: "range",
+    ...range,
+    "aria-labelledby": `${id}-label`,
+    oninput,
+    onchange: commit,
+  });
   return {
     nodes: [box, slider],
     show(value) {
@@ -37,9 +57,16 @@ function numberControl(id, schema, set) {
 }
 
 function linesControl(id, schema, set) {
-  const asLines = (entries) => [entries ?? []].flat().map((entry) => [entry].flat().join(", ")).join("\n");
+  const asLines = (entries) =>
+    [entries ?? []]
+      .flat()
+      .map((entry) => [entry].flat().join(", "))
+      .join("\n");
   const onchange = () => {
-    const lines = box.value.split("\n").map((line) => line.trim()).filter(Boolean);
+    const lines = box.value
+      .split("\n")
+      .map((line) => line.trim())
+      .filter(Boolean);
     set(lines.length ? lines : undefined);
   };
   const placeholder = asLines(schema.default) || "One a line";
@@ -50,7 +77,10 @@ function linesControl(id, schema, set) {
 function textControl(id, schema, set, suggestions) {
   const onchange = () => {
     const text = box.value.trim();
-    const names = text.split(",").map((name) => name.trim()).filter(Boolean);
+    const names = text
+      .split(",")
+      .map((name) => name.trim())
+      .filter(Boolean);
     set(text === "" ? undefined : schema.type === "array" ? names : text);
   };
   const box = el("input", { id, list: suggestions, spellcheck: "false", autocapitalize: "off", onchange });

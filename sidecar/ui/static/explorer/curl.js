@@ -9,21 +9,31 @@ function shellWord(text) {
 function curlCommand({ path, body }) {
   // JSON escapes only the oldest control characters; the rest could still act on a terminal.
   const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  const json = JSON.stringify(body).replace(/\p{C}/gu, (character) => character.split("").map(escaped).join(""));
+  const json = JSON.stringify(body).replace(/\p{C}/gu, (character) =>
+    character.split("").map(escaped).join(""),
+  );
   return `curl -sS ${shellWord(addressOf(path))} \\\n  -H 'Content-Type: application/json' \\\n  --data-binary ${shellWord(json)}`;
 }
 
 /** Shows the command too: a page served over plain http has no access to the clipboard. */
 export async function copyAsCurl(request) {
   const command = curlCommand(request);
-  const copied = await navigator.clipboard?.writeText(command).then(() => true, () => false);
+  const copied = await navigator.clipboard?.writeText(command).then(
+    () => true,
+    () => false,
+  );
   const text = el("textarea", { readonly: true, rows: 10, "aria-label": "The command" }, command);
   const dialog = el(
     "dialog",
     { "aria-labelledby": "curl-heading", onclose: () => dialog.remove() },
     el("h2", { id: "curl-heading" }, copied ? "Copied to the clipboard" : "Copy this command"),
     text,
-    el("footer", {}, el("p", {}, "It holds no credentials. Add ", el("code", {}, "-u USER"), " if you need them."), button("Close", () => dialog.close())),
+    el(
+      "footer",
+      {},
+      el("p", {}, "It holds no credentials. Add ", el("code", {}, "-u USER"), " if you need them."),
+      button("Close", () => dialog.close()),
+    ),
   );
   document.body.append(dialog);
   dialog.showModal();

@@ -6,7 +6,10 @@ import { ask, searchPath } from "./api.js";
 import { leavesOf } from "./fields.js";
 
 function keyOf({ _index, _id, _routing }) {
-  return [_index, _id, _routing].filter((part) => part !== undefined).map(encodeURIComponent).join("/");
+  return [_index, _id, _routing]
+    .filter((part) => part !== undefined)
+    .map(encodeURIComponent)
+    .join("/");
 }
 
 function selectorOf({ _index, _id, _routing }) {
@@ -15,13 +18,27 @@ function selectorOf({ _index, _id, _routing }) {
 }
 
 function readBucket({ key, doc_count, shoc, subtopics }) {
-  return { ...shoc.value, label: key, count: doc_count, other: Boolean(shoc.value.other), children: subtopics?.buckets };
+  return {
+    ...shoc.value,
+    label: key,
+    count: doc_count,
+    other: Boolean(shoc.value.other),
+    children: subtopics?.buckets,
+  };
 }
 
 function queryFor(q, fields, { title, highlight }) {
   if (!q.trim()) return { match_all: {} };
-  const read = [...title.flatMap((name) => [`${name}^3`, `${name}.*^3`]), ...highlight.flatMap((name) => [name, `${name}.*`])];
-  const searched = fields.trim() ? fields.split(",").map((name) => name.trim()).filter(Boolean) : read;
+  const read = [
+    ...title.flatMap((name) => [`${name}^3`, `${name}.*^3`]),
+    ...highlight.flatMap((name) => [name, `${name}.*`]),
+  ];
+  const searched = fields.trim()
+    ? fields
+        .split(",")
+        .map((name) => name.trim())
+        .filter(Boolean)
+    : read;
   return { simple_query_string: { query: q, fields: searched, default_operator: "and", lenient: true } };
 }
 
@@ -42,7 +59,8 @@ function warningsIn(answer) {
   return [
     error && `There are no topics this time. ${error}`,
     ...warnings,
-    answer._shards.failed > 0 && `Some results are missing. ${answer._shards.failures?.[0].reason.reason ?? ""}`,
+    answer._shards.failed > 0 &&
+      `Some results are missing. ${answer._shards.failures?.[0].reason.reason ?? ""}`,
     answer.timed_out && "The search ran out of time, so some results are missing.",
   ].filter(Boolean);
 }
@@ -72,7 +90,8 @@ export class IndexFindings {
     // The map is always asked for, because it also tells the topics of every hit in the window.
     const shoc = { ...options, map: true };
     // Inside a topic, its label is as common as the query.
-    if (inside.length) shoc.query_hint = [options.query_hint ?? q, ...inside.flatMap((topic) => topic.path)].join(" ");
+    if (inside.length)
+      shoc.query_hint = [options.query_hint ?? q, ...inside.flatMap((topic) => topic.path)].join(" ");
     this.request = {
       path: searchPath(index),
       body: {
@@ -91,7 +110,11 @@ export class IndexFindings {
     this.topics = topicTree(buckets, readBucket);
     this.#topicsById = new Map(everyTopic(this.topics).map((topic) => [topic.id, topic]));
     const points = (this.facts.map?.cells ?? []).map((cell) => {
-      return { ...cell, key: keyOf(cell), topics: this.#topicsWith(cell.topics.length ? cell.topics : ["other"]) };
+      return {
+        ...cell,
+        key: keyOf(cell),
+        topics: this.#topicsWith(cell.topics.length ? cell.topics : ["other"]),
+      };
     });
     this.#points = new Map(points.map((point) => [point.key, point]));
     this.map = this.facts.map ? { ...this.facts.map, points } : null;
@@ -129,7 +152,8 @@ export class IndexFindings {
   #hitOf(hit) {
     const key = keyOf(hit);
     const leaves = leavesOf(hit._source ?? {});
-    const valuesOf = (name) => leaves.filter(([path, value]) => path === name && value !== null).map(([, value]) => value);
+    const valuesOf = (name) =>
+      leaves.filter(([path, value]) => path === name && value !== null).map(([, value]) => value);
     const titles = this.#fields.title.flatMap((name) => hit.highlight?.[name] ?? valuesOf(name));
     // A name may be a pattern, so the fragments are all those that are not a title's.
     const fragments = Object.entries(hit.highlight ?? {}).flatMap(([name, texts]) =>

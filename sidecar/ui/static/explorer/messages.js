@@ -9,8 +9,14 @@ const SYNTAX = [
 ];
 
 export function welcome() {
-  const page = placard("Search, and see the topics", "Results are grouped by what they are about, so you can go straight to the part you meant.");
-  const rows = SYNTAX.map(([example, meaning]) => [el("dt", {}, el("code", {}, example)), el("dd", {}, meaning)]);
+  const page = placard(
+    "Search, and see the topics",
+    "Results are grouped by what they are about, so you can go straight to the part you meant.",
+  );
+  const rows = SYNTAX.map(([example, meaning]) => [
+    el("dt", {}, el("code", {}, example)),
+    el("dd", {}, meaning),
+  ]);
   page.prepend(el("img", { src: "icon.svg", alt: "", width: 56, height: 56 }));
   page.append(el("dl", {}, rows, el("dt", {}, el("kbd", {}, "/")), el("dd", {}, "back to the search box")));
   return page;
@@ -18,7 +24,10 @@ export function welcome() {
 
 export function nothingFound(q, warnings) {
   const page = q.trim()
-    ? placard(`Nothing matches “${q}”`, "Every word must occur. Try fewer words, or a * after the start of one.")
+    ? placard(
+        `Nothing matches “${q}”`,
+        "Every word must occur. Try fewer words, or a * after the start of one.",
+      )
     : placard("Nothing here", "There are no documents that you may read.");
   page.append(...warnings.map((warning) => el("p", { class: "notice" }, warning)));
   return page;
@@ -35,6 +44,11 @@ export function failure(error, retry, startOver) {
 }
 
 export function skeleton() {
-  const lines = (count) => el("div", {}, Array.from({ length: count }, () => el("i")));
+  const lines = (count) =>
+    el(
+      "div",
+      {},
+      Array.from({ length: count }, () => el("i")),
+    );
   return el("div", { class: "skeleton", role: "status", "aria-label": "Searching" }, lines(9), lines(12));
 }

@@ -25,8 +25,15 @@ export async function searchSources({ sources, q, options }) {
   const answer = await ask(request);
   const warnings = [
     answer.error && `There are no topics this time. ${answer.error}`,
-    ...answer.sources.flatMap(({ name, error, warnings = [] }) => (error ? [error] : warnings).map((text) => `${name}: ${text}`)),
+    ...answer.sources.flatMap(({ name, error, warnings = [] }) =>
+      (error ? [error] : warnings).map((text) => `${name}: ${text}`),
+    ),
   ].filter(Boolean);
-  const findings = { ...heldFindings(answer.documents, answer, q), request, warnings, sources: answer.sources };
+  const findings = {
+    ...heldFindings(answer.documents, answer, q),
+    request,
+    warnings,
+    sources: answer.sources,
+  };
   return digging(findings, answer.documents, q, []);
 }

@@ -9,12 +9,19 @@ const TYPED = "_typed";
 async function indexNames() {
   const { aliases, data_streams = [], indices } = await ask({ path: "_resolve/index/*" });
   const open = indices.filter((index) => !index.attributes.includes("closed"));
-  return [...aliases, ...data_streams, ...open].map(({ name }) => name).filter((name) => !name.startsWith("."));
+  return [...aliases, ...data_streams, ...open]
+    .map(({ name }) => name)
+    .filter((name) => !name.startsWith("."));
 }
 
 export class Picker {
   #list = el("select", { "aria-label": "Index", hidden: true, onchange: () => this.#picked() });
-  #typed = el("input", { "aria-label": "Index name", placeholder: "Index", spellcheck: "false", autocapitalize: "off" });
+  #typed = el("input", {
+    "aria-label": "Index name",
+    placeholder: "Index",
+    spellcheck: "false",
+    autocapitalize: "off",
+  });
   element = el("div", { class: "picker" }, this.#list, this.#typed);
   indices = [];
   sources = [];
@@ -28,7 +35,10 @@ export class Picker {
   async load() {
     [this.indices, this.sources] = await Promise.all([
       indexNames().catch(() => []),
-      ask({ path: "_shoc/metasearch" }).then(({ sources }) => sources, () => []),
+      ask({ path: "_shoc/metasearch" }).then(
+        ({ sources }) => sources,
+        () => [],
+      ),
     ]);
     setChildren(
       this.#list,
@@ -50,7 +60,8 @@ export class Picker {
   /** The part of the state that says where to search. Of the sources, those `chosen` before are kept. */
   choice(chosen = []) {
     if (!this.#isListed()) return { index: this.#typed.value.trim(), sources: [] };
-    if (this.#list.value === ALL_SOURCES) return { index: "", sources: chosen.length ? chosen : this.sources };
+    if (this.#list.value === ALL_SOURCES)
+      return { index: "", sources: chosen.length ? chosen : this.sources };
     return { index: this.#list.value, sources: [] };
   }
 

@@ -9,9 +9,16 @@ export function sourceList(names, chosen, reports, choose) {
     return el(
       "label",
       { class: report?.error ? "source-status failed" : "source-status" },
-      el("input", { type: "checkbox", id: `source-${name}`, checked, disabled: checked && chosen.length === 1, onchange }),
+      el("input", {
+        type: "checkbox",
+        id: `source-${name}`,
+        checked,
+        disabled: checked && chosen.length === 1,
+        onchange,
+      }),
       name,
-      report && el("small", {}, report.error ? "no answer" : `${counted(report.hits, "hit")} · ${report.took} ms`),
+      report &&
+        el("small", {}, report.error ? "no answer" : `${counted(report.hits, "hit")} · ${report.took} ms`),
     );
   });
 }

@@ -35,7 +35,10 @@ export function readState() {
     fields: parameters.get("fields") ?? "",
     link: parameters.get("link") ?? "",
     options: objectIn(parameters.get("options")),
-    within: parameters.getAll("within").map(objectIn).filter((step) => Array.isArray(step.topic) && step.options),
+    within: parameters
+      .getAll("within")
+      .map(objectIn)
+      .filter((step) => Array.isArray(step.topic) && step.options),
     topic: parameters.getAll("topic"),
     page: Math.max(1, Number.parseInt(parameters.get("page")) || 1),
     view: Object.hasOwn(VIEW_NAMES, view) ? view : "tree",

@@ -10,7 +10,11 @@ const FIELD_LIST = "field-names";
 
 // These two belong to the page's own search, not to the aggregation.
 const PAGE_FIELDS = {
-  fields: { title: "search in", type: "string", description: "The fields that the query searches, such as `title^3, body`." },
+  fields: {
+    title: "search in",
+    type: "string",
+    description: "The fields that the query searches, such as `title^3, body`.",
+  },
   link: { type: "string", description: "The field that holds each hit's web address." },
 };
 
@@ -37,7 +41,12 @@ export class Tuning {
   constructor(element, change, close) {
     this.#change = change;
     const closer = button("×", close, { class: "quiet close", "aria-label": "Close the panel" });
-    setChildren(element, el("header", {}, el("h2", {}, "Tuning"), this.#reset, closer), this.#form, this.#fieldNames);
+    setChildren(
+      element,
+      el("header", {}, el("h2", {}, "Tuning"), this.#reset, closer),
+      this.#form,
+      this.#fieldNames,
+    );
   }
 
   /** The server's own value of an option, which a request's value replaces. */
@@ -54,14 +63,20 @@ export class Tuning {
     try {
       schemas = await this.#published();
     } catch (error) {
-      return setChildren(this.#form, el("p", { class: "notice" }, `The options could not be read. ${error.message}`));
+      return setChildren(
+        this.#form,
+        el("p", { class: "notice" }, `The options could not be read. ${error.message}`),
+      );
     }
     const schema = state.sources.length ? schemas.MetasearchRequest : schemas.ShocAggregation;
     // In a meta-search, the settings name each source's fields.
     const groups = GROUPS.filter((group) => group !== "Fields" || !state.sources.length);
     if (schema !== this.#shownSchema) this.#build({ ...schema.properties, ...PAGE_FIELDS }, groups);
     this.#shownSchema = schema;
-    setChildren(this.#fieldNames, (discovered?.names ?? []).map((value) => el("option", { value })));
+    setChildren(
+      this.#fieldNames,
+      (discovered?.names ?? []).map((value) => el("option", { value })),
+    );
     for (const [name, { row, show }] of this.#controls) {
       const valueIn = (each) => (name in PAGE_FIELDS ? each?.[name] || undefined : each?.options[name]);
       // An answer that arrives late must not wipe what is being typed.
@@ -84,13 +99,23 @@ export class Tuning {
       .sort(([a], [b]) => FIRST_IN_GROUP.has(b) - FIRST_IN_GROUP.has(a));
     const groups = Map.groupBy(options, ([name, schema]) => groupOf(name, schema));
     const fieldset = (group) =>
-      el("fieldset", {}, el("legend", {}, group), groups.get(group).map(([name, schema]) => this.#row(name, schema, group)));
+      el(
+        "fieldset",
+        {},
+        el("legend", {}, group),
+        groups.get(group).map(([name, schema]) => this.#row(name, schema, group)),
+      );
     setChildren(this.#form, shownGroups.map(fieldset));
   }
 
   #row(name, schema, group) {
     const id = `option-${name}`;
-    const { nodes, show } = controlFor(id, schema, (value) => this.#set(name, value), group === "Fields" && FIELD_LIST);
+    const { nodes, show } = controlFor(
+      id,
+      schema,
+      (value) => this.#set(name, value),
+      group === "Fields" && FIELD_LIST,
+    );
     const row = el(
       "div",
       { class: "option" },

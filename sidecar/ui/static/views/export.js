@@ -21,7 +21,9 @@ function asCsv(hits) {
     unmarked(hit.snippet),
     hit.topics.map((topic) => topic.path.join(" > ")).join(" | "),
   ]);
-  const lines = [["rank", "id", "title", "url", "snippet", "topics"], ...rows].map((row) => row.map(csvCell).join(","));
+  const lines = [["rank", "id", "title", "url", "snippet", "topics"], ...rows].map((row) =>
+    row.map(csvCell).join(","),
+  );
   return `\uFEFF${lines.join("\r\n")}\r\n`; // without the byte order mark, Excel guesses the encoding
 }
 

@@ -4,7 +4,16 @@ import { wordMarker } from "./marks.js";
 
 function readCluster({ id, label, phrases, score, documents, clusters, other_topics }) {
   const count = documents.length;
-  return { id, label, phrases, score, count, other: Boolean(other_topics), members: documents, children: clusters };
+  return {
+    id,
+    label,
+    phrases,
+    score,
+    count,
+    other: Boolean(other_topics),
+    members: documents,
+    children: clusters,
+  };
 }
 
 /** `result` has the shape of the Python API's `to_dict()`. */

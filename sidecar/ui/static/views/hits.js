@@ -26,7 +26,10 @@ function sourceToggle(hit, pane) {
       pane.hidden = !pane.hidden;
       toggle.ariaExpanded = String(!pane.hidden);
       if (pane.hidden) return;
-      const text = await hit.source().then((source) => JSON.stringify(source, null, 2), (error) => error.message);
+      const text = await hit.source().then(
+        (source) => JSON.stringify(source, null, 2),
+        (error) => error.message,
+      );
       setChildren(pane, text);
     },
     { class: "quiet source-toggle", "aria-expanded": "false" },
@@ -50,10 +53,19 @@ export function hitItem(hit, select) {
   return el(
     "li",
     { class: "hit", "data-hit": hit.key, "data-topic": topicIds },
-    el("h3", { dir: "auto" }, address ? el("a", { href: address.href, rel: "noreferrer" }, hitTitle(hit)) : hitTitle(hit)),
-    where.length > 0 && el("p", { class: "where" }, where.join(" · ")),
+    el(
+      "h3",
+      { dir: "auto" },
+      address ? el("a", { href: address.href, rel: "noreferrer" }, hitTitle(hit)) : hitTitle(hit),
+    ),
+    el(
+      "p",
+      { class: "where" },
+      el("span", {}, where.join(" · ")),
+      hit.source && sourceToggle(hit, sourcePane),
+    ),
     hit.snippet && el("p", { class: "snippet", dir: "auto" }, markedNodes(hit.snippet)),
-    el("div", { class: "chips" }, hit.topics.map(chip), hit.source && sourceToggle(hit, sourcePane)),
+    el("div", { class: "chips" }, hit.topics.map(chip)),
     sourcePane,
   );
 }

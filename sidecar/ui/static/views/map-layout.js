@@ -1,6 +1,6 @@
 // Where the map's dots and labels go, in pixels.
 
-const MOST_DOTS = 3000;
+const MOST_DOTS = 2000;
 const SEED_ANGLE = Math.PI * (3 - Math.sqrt(5));
 const SPREADING_ROUNDS = 25;
 
@@ -14,7 +14,7 @@ export function orientedGrid({ u_matrix: rows, width, height }, pane) {
 export function placeDots(points, grid, pane) {
   const stride = Math.ceil(points.length / MOST_DOTS);
   const drawn = points.filter((_, rank) => rank % stride === 0);
-  const radius = Math.max(1.5, Math.min(6, 0.125 * Math.sqrt((pane.width * pane.height) / drawn.length)));
+  const radius = Math.max(2.4, Math.min(6, 0.125 * Math.sqrt((pane.width * pane.height) / drawn.length)));
   const dots = drawn.map((point, rank) => {
     const [column, row] = grid.cellOf(point);
     const away = 0.42 * Math.sqrt((rank * Math.SQRT2) % 1);
@@ -32,7 +32,8 @@ function spread(dots, gap, pane) {
   dots.forEach((dot, position) => {
     for (let next = position + 1; next < dots.length && dots[next].x - dot.x < gap; next++) {
       const other = dots[next];
-      const across = other.x - dot.x, down = other.y - dot.y;
+      const across = other.x - dot.x,
+        down = other.y - dot.y;
       const distance = Math.sqrt(across * across + down * down) || 1;
       if (distance >= gap) continue;
       const push = (gap - distance) / distance / 2;
@@ -57,7 +58,9 @@ export function densestSpot(dots, reach) {
 }
 
 function boxesTouch(a, b) {
-  return a.x < b.x + b.width + 2 && b.x < a.x + a.width + 2 && a.y < b.y + b.height + 2 && b.y < a.y + a.height + 2;
+  return (
+    a.x < b.x + b.width + 2 && b.x < a.x + a.width + 2 && a.y < b.y + b.height + 2 && b.y < a.y + a.height + 2
+  );
 }
 
 /** A box of `size` near `spot` that touches no `taken` box and hides few dots, or null. */
@@ -69,7 +72,9 @@ export function placeLabel(size, spot, taken, dots, bounds) {
       const y = Math.max(3, Math.min(bounds.height - size.height - 3, spot.y + (down - 0.5) * size.height));
       const box = { x, y, ...size };
       if (taken.some((other) => boxesTouch(box, other))) continue;
-      const hidden = dots.filter((dot) => boxesTouch(box, { x: dot.x, y: dot.y, width: 0, height: 0 })).length;
+      const hidden = dots.filter((dot) =>
+        boxesTouch(box, { x: dot.x, y: dot.y, width: 0, height: 0 }),
+      ).length;
       const strayed = Math.hypot(x + size.width / 2 - spot.x, y + size.height / 2 - spot.y) / size.height;
       const cost = (300 * hidden) / Math.max(300, dots.length) + 2.5 * strayed;
       if (!best || cost < best.cost) best = { ...box, cost };

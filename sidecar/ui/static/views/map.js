@@ -33,7 +33,8 @@ export class MapView {
     const grid = orientedGrid(map, this.#size);
     this.#dots = placeDots(map.points, grid, this.#size);
     for (const dot of this.#dots) dot.element = this.#circle(dot);
-    const drawn = this.#dots.length < map.points.length ? `${this.#dots.length.toLocaleString("en")} of ` : "";
+    const drawn =
+      this.#dots.length < map.points.length ? `${this.#dots.length.toLocaleString("en")} of ` : "";
     setChildren(
       this.element,
       el(
@@ -41,7 +42,11 @@ export class MapView {
         { class: "terrain", style: { height: `${this.#size.height}px` } },
         reliefCanvas(grid.rows, this.#size),
         svg("svg", { class: "regions", "aria-hidden": "true" }, this.#regions()),
-        svg("svg", { class: "dots", "aria-hidden": "true" }, this.#dots.map((dot) => dot.element)),
+        svg(
+          "svg",
+          { class: "dots", "aria-hidden": "true" },
+          this.#dots.map((dot) => dot.element),
+        ),
         this.#labels,
       ),
       el(
@@ -74,12 +79,20 @@ export class MapView {
     const r = Math.sqrt(this.#size.width * this.#size.height) / 17;
     const stride = Math.ceil(this.#dots.length / MOST_WASHES);
     const dots = this.#dots.filter((_, position) => position % stride === 0);
-    return dots.map(({ point: { topics: [topic] }, x, y }) => {
-      const near = dots.filter((dot) => Math.hypot(dot.x - x, dot.y - y) < 1.5 * r);
-      const alike = near.filter((dot) => dot.point.topics[0] === topic).length;
-      const belongs = topic && !topic.other && alike > 1 && alike >= near.length / 2;
-      return belongs && svg("circle", { class: "coloured", cx: x, cy: y, r, style: topic.colour });
-    });
+    return dots.map(
+      ({
+        point: {
+          topics: [topic],
+        },
+        x,
+        y,
+      }) => {
+        const near = dots.filter((dot) => Math.hypot(dot.x - x, dot.y - y) < 1.5 * r);
+        const alike = near.filter((dot) => dot.point.topics[0] === topic).length;
+        const belongs = topic && !topic.other && alike > 1 && alike >= near.length / 2;
+        return belongs && svg("circle", { class: "coloured", cx: x, cy: y, r, style: topic.colour });
+      },
+    );
   }
 
   #circle(dot) {
@@ -104,14 +117,18 @@ export class MapView {
     for (const topic of topics) {
       const own = this.#dots.filter(({ point }) => point.topics.includes(topic));
       if (topic.other || !own.length) continue;
-      const label = button(topic.label.replace(", ", ",\n"), () => this.#select(topic === selected ? topic.parent : topic), {
-        class: "map-label coloured",
-        style: topic.colour,
-        dir: "auto",
-        title: `${topic.label}, ${counted(topic.count, "hit")}`,
-        "aria-pressed": String(topic === selected),
-        "data-topic": topic.id,
-      });
+      const label = button(
+        topic.label.replace(", ", ",\n"),
+        () => this.#select(topic === selected ? topic.parent : topic),
+        {
+          class: "map-label coloured",
+          style: topic.colour,
+          dir: "auto",
+          title: `${topic.label}, ${counted(topic.count, "hit")}`,
+          "aria-pressed": String(topic === selected),
+          "data-topic": topic.id,
+        },
+      );
       label.classList.toggle("child", topic.parent !== null);
       label.classList.toggle("dim", selected !== null && topic.path[0] !== selected.path[0]);
       this.#labels.append(label);

@@ -4,7 +4,9 @@ import { button, el } from "./dom.js";
 export function pager(page, pageCount, turn) {
   if (pageCount < 2) return null;
   const near = [1, page - 2, page - 1, page, page + 1, page + 2, pageCount];
-  const numbers = [...new Set(near.filter((number) => number >= 1 && number <= pageCount))].sort((a, b) => a - b);
+  const numbers = [...new Set(near.filter((number) => number >= 1 && number <= pageCount))].sort(
+    (a, b) => a - b,
+  );
   return el(
     "nav",
     { class: "pager", "aria-label": "Pages" },

@@ -11,7 +11,10 @@ function resampled(values, count) {
     const position = ((sample + 0.5) * values.length) / count - 0.5;
     const cell = Math.floor(position);
     const t = position - cell;
-    const a = at(cell - 1), b = at(cell), c = at(cell + 1), d = at(cell + 2);
+    const a = at(cell - 1),
+      b = at(cell),
+      c = at(cell + 1),
+      d = at(cell + 2);
     samples[sample] = b + 0.5 * t * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)));
   }
   return samples;
@@ -25,7 +28,10 @@ export function reliefCanvas(uMatrix, { width, height }) {
   const rows = uMatrix.map((row) => resampled(row, width));
   const image = new ImageData(width, height);
   for (let x = 0; x < width; x++) {
-    const column = resampled(rows.map((row) => row[x]), height);
+    const column = resampled(
+      rows.map((row) => row[x]),
+      height,
+    );
     for (let y = 0; y < height; y++) {
       const band = Math.floor(((column[y] - lowest) / range) * RELIEF_BANDS);
       // Squared, so that the valleys stay clear for the hits.

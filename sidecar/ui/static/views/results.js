@@ -36,10 +36,19 @@ export class ResultsView {
     const loading = (this.#latest = findings.hits(topic, (page - 1) * PAGE_SIZE, PAGE_SIZE));
     const content = await loading.then(
       (hits) => [
-        el("ol", { class: "hits" }, hits.map((hit) => hitItem(hit, this.#select))),
+        el(
+          "ol",
+          { class: "hits" },
+          hits.map((hit) => hitItem(hit, this.#select)),
+        ),
         pager(page, pageCount, this.#turn),
       ],
-      (error) => placard("These hits could not be read", error.message, button("Try again", () => this.#turn(page))),
+      (error) =>
+        placard(
+          "These hits could not be read",
+          error.message,
+          button("Try again", () => this.#turn(page)),
+        ),
     );
     if (loading !== this.#latest) return;
     setChildren(this.#body, content).ariaBusy = "false";

@@ -7,12 +7,18 @@ export function linkOnHover(root) {
   function light(target) {
     for (const element of lit) element.classList.remove("lit");
     const { hit, topic = "" } = target?.closest("[data-topic]")?.dataset ?? {};
-    const ofTopics = topic.split(" ").filter(Boolean).map((id) => `[data-topic~="${CSS.escape(id)}"]`);
+    const ofTopics = topic
+      .split(" ")
+      .filter(Boolean)
+      .map((id) => `[data-topic~="${CSS.escape(id)}"]`);
     // A hit lights itself and its topics, not their other hits.
     const selectors =
       hit === undefined
         ? ofTopics
-        : [`[data-hit="${CSS.escape(hit)}"]`, ...ofTopics.map((selector) => `${selector}:not([data-hit], .chip)`)];
+        : [
+            `[data-hit="${CSS.escape(hit)}"]`,
+            ...ofTopics.map((selector) => `${selector}:not([data-hit], .chip)`),
+          ];
     lit = selectors.length ? root.querySelectorAll(selectors.join(",")) : [];
     for (const element of lit) element.classList.add("lit");
   }

@@ -3,7 +3,12 @@ import { el, setChildren } from "./dom.js";
 import { lineage } from "./findings.js";
 
 export class TreeView {
-  element = el("ul", { class: "tree", role: "tree", "aria-label": "Topics", onkeydown: (event) => this.#key(event) });
+  element = el("ul", {
+    class: "tree",
+    role: "tree",
+    "aria-label": "Topics",
+    onkeydown: (event) => this.#key(event),
+  });
   #items = new Map(); // topic, or null for all results, to its element
   #select;
 
@@ -11,18 +16,18 @@ export class TreeView {
     this.#select = select;
   }
 
-  draw({ topics, total, more }) {
+  draw({ topics, total, more }, root) {
     this.#items.clear();
     const largest = Math.max(1, ...topics.map((topic) => topic.count));
     const everything = el(
       "div",
       { class: "row everything" },
-      el("span", { class: "label" }, "All results"),
+      el("span", { class: "label" }, root),
       el("span", { class: "count" }, total.toLocaleString("en"), more && "+"),
     );
     setChildren(
       this.element,
-      this.#item(null, everything, "All results"),
+      this.#item(null, everything, root),
       topics.map((topic) => this.#branch(topic, largest)),
     );
   }
@@ -59,7 +64,13 @@ export class TreeView {
     const item = this.#item(topic, row, `${topic.label}, ${topic.count}`);
     if (topic.children.length) {
       item.ariaExpanded = "false";
-      item.append(el("ul", { role: "group" }, topic.children.map((child) => this.#branch(child, largest))));
+      item.append(
+        el(
+          "ul",
+          { role: "group" },
+          topic.children.map((child) => this.#branch(child, largest)),
+        ),
+      );
     }
     return item;
   }
@@ -81,7 +92,8 @@ export class TreeView {
       Home: () => shown[0].focus(),
       End: () => shown.at(-1).focus(),
       ArrowRight: () => (open ? step(1) : this.#expand(item, true)),
-      ArrowLeft: () => (open ? this.#expand(item, false) : item.parentElement.closest("[role=treeitem]")?.focus()),
+      ArrowLeft: () =>
+        open ? this.#expand(item, false) : item.parentElement.closest("[role=treeitem]")?.focus(),
       Enter: choose,
       " ": choose,
     }[event.key];

@@ -9,11 +9,11 @@ const TILE_INSET = 4;
 const SMALLEST_PARENT = { width: 84, height: 68 };
 
 /** Type as large as lets the longest word fit on a line and the whole label in the tile. */
-function tileFontSize(label, { width, height }) {
+function tileFontSize({ label, parent }, { width, height }) {
   const longestWord = Math.max(4, ...label.split(/\s/).map((word) => word.length));
   const byWidth = (width - 14) / (0.62 * longestWord);
   const byArea = Math.sqrt((width * height) / (2.6 * (label.length + 8)));
-  return Math.max(9, Math.min(19, byWidth, byArea, height / 2.2));
+  return Math.max(9, Math.min(parent ? 13 : 17, byWidth, byArea, height / 2.2));
 }
 
 export class TreemapView {
@@ -47,21 +47,23 @@ export class TreemapView {
   }
 
   #tile(topic, { x, y, width, height }) {
-    const opens = topic.children.length > 0 && width >= SMALLEST_PARENT.width && height >= SMALLEST_PARENT.height;
+    const opens =
+      topic.children.length > 0 && width >= SMALLEST_PARENT.width && height >= SMALLEST_PARENT.height;
     const style = {
       ...topic.colour,
       left: `${x + TILE_GAP / 2}px`,
       top: `${y + TILE_GAP / 2}px`,
       width: `${Math.max(1, width - TILE_GAP)}px`,
       height: `${Math.max(1, height - TILE_GAP)}px`,
-      "font-size": `${opens ? 13 : tileFontSize(topic.label, { width, height })}px`,
+      "font-size": `${opens ? 13 : tileFontSize(topic, { width, height })}px`,
     };
     const name = `${topic.label}, ${counted(topic.count, "hit")}`;
     const tile = button(
-      (width > 30 && height > 20) && [
-        el("span", { class: "label", dir: "auto" }, topic.label),
-        (opens || height > 46) && el("span", { class: "count" }, topic.count.toLocaleString("en")),
-      ],
+      width > 30 &&
+        height > 20 && [
+          el("span", { class: "label", dir: "auto" }, topic.label),
+          (opens || height > 46) && el("span", { class: "count" }, topic.count.toLocaleString("en")),
+        ],
       () => this.#select(tile.ariaPressed === "true" ? topic.parent : topic),
       { class: "tile coloured", style, title: name, "aria-label": name, "data-topic": topic.id },
     );

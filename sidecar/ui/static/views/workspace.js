@@ -18,7 +18,9 @@ function factsLine({ facts: { sampled, folded_in, language, took }, topics, tota
     folded_in > 0 && `${sampled.toLocaleString("en")} sampled`,
     language,
     took !== undefined && `${took} ms`,
-  ].filter(Boolean).join(" · ");
+  ]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 export class Workspace {
@@ -52,29 +54,53 @@ export class Workspace {
       });
     setChildren(
       this.element,
-      el("div", { class: "toolbar" }, this.#switch, this.#facts, el("div", { class: "tools" }, tools, exporter("json"), exporter("csv"))),
+      el(
+        "div",
+        { class: "toolbar" },
+        this.#switch,
+        this.#facts,
+        el("div", { class: "tools" }, tools, exporter("json"), exporter("csv")),
+      ),
       this.#notices,
-      el("div", { class: "panes" }, el("nav", { class: "tree-pane" }, this.#tree.element), this.#picture, this.#results.element),
+      el(
+        "div",
+        { class: "panes" },
+        el("nav", { class: "tree-pane" }, this.#tree.element),
+        this.#picture,
+        this.#results.element,
+      ),
     );
     new ResizeObserver(() => this.#drawPicture()).observe(this.#picture);
     linkOnHover(this.element);
   }
 
   /** `root` names these findings in the breadcrumb, `trail` precedes it, and `actionsFor(topic)` gives buttons. */
-  show(findings, { view, topic: path, page }, { root = "All results", trail = [], actionsFor = () => [] } = {}) {
-    const [isNew, switched] = [findings !== this.#findings, view !== this.#view];
+  show(
+    findings,
+    { view, topic: path, page },
+    { root = "All results", trail = [], actionsFor = () => [] } = {},
+  ) {
     const topic = topicAt(findings.topics, path);
+    const [isNew, moved, switched] = [
+      findings !== this.#findings,
+      topic !== this.#topic,
+      view !== this.#view,
+    ];
     [this.#findings, this.#topic, this.#view] = [findings, topic, view];
     this.element.dataset.view = view;
     for (const choice of this.#switch.children) choice.ariaPressed = String(choice.value === view);
     const lost = path.length > 0 && !topic && `“${path.at(-1)}” is not a topic of this search.`;
     this.#notify([...findings.warnings, lost]);
     setChildren(this.#facts, factsLine(findings));
-    if (isNew) this.#tree.draw(findings);
+    if (isNew) this.#tree.draw(findings, root);
     this.#tree.mark(topic);
     if (isNew || switched) this.#drawPicture();
-    else this.#pictures[view]?.mark(topic);
-    return this.#results.show(findings, topic, page, { root, trail, actions: topic ? actionsFor(topic) : [] });
+    else if (moved) this.#pictures[view]?.mark(topic);
+    return this.#results.show(findings, topic, page, {
+      root,
+      trail,
+      actions: topic ? actionsFor(topic) : [],
+    });
   }
 
   #drawPicture() {
@@ -94,7 +120,10 @@ export class Workspace {
   }
 
   #notify(messages) {
-    setChildren(this.#notices, messages.filter(Boolean).map((message) => el("p", { class: "notice" }, message)));
+    setChildren(
+      this.#notices,
+      messages.filter(Boolean).map((message) => el("p", { class: "notice" }, message)),
+    );
   }
 
   #save(extension) {
