@@ -1,7 +1,4 @@
-"""Time the commands as a user runs them, start-up included: python -m benchmarks.commands [WORD]
-
-With a word, only the lines that hold it are measured.
-"""
+"""Time the commands as a user runs them, start-up included: python -m benchmarks.commands"""
 
 import csv
 import json
@@ -28,16 +25,8 @@ COLUMNS = ["id", "title", "text", "library", "words"]
 RUNS = 3
 
 
-def main(word=""):
+def main():
     print(f"{'Command':<50}{'Seconds':>9}{'Peak MB':>9}{'Target':>9}")
-
-    def measure(label, *arguments, target="", runs=RUNS):
-        if word in label:
-            seconds, megabytes = zip(*(run(arguments) for _ in range(runs)), strict=True)
-            print(
-                f"{label:<50}{statistics.median(seconds):>9.2f}{max(megabytes):>9.0f}{target:>9}", flush=True
-            )
-
     measure("shoc --help", "--help", target=0.3, runs=9)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -52,11 +41,10 @@ def main(word=""):
         for count in (100, 100_000):
             arguments = ["cluster", folder / f"{count}.csv", "--html", folder / "report.html"]
             measure(f"shoc cluster --html, {count:,} rows of CSV", *arguments)
-        if word in "shoc index shoc search":
-            measure_with_servers(measure, folder / "100000.csv")
+        measure_with_servers(folder / "100000.csv")
 
 
-def measure_with_servers(measure, file):
+def measure_with_servers(file):
     name = f"bench-{uuid.uuid4().hex[:8]}"
     with chosen_backend() as backend_url, running_sidecar(backend_url) as sidecar:
         client = OpenSearch(backend_url, timeout=120)
@@ -69,6 +57,11 @@ def measure_with_servers(measure, file):
             measure("shoc search, without one", "search", name, "matrix", "--url", backend_url)
         finally:
             client.indices.delete(index=f"{name}*")
+
+
+def measure(label, *arguments, target="", runs=RUNS):
+    seconds, megabytes = zip(*(run(arguments) for _ in range(runs)), strict=True)
+    print(f"{label:<50}{statistics.median(seconds):>9.2f}{max(megabytes):>9.0f}{target:>9}", flush=True)
 
 
 def run(arguments):
@@ -110,4 +103,4 @@ def write_files(folder):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -9,7 +9,7 @@ import click
 
 from sidecar.cli import reading
 from sidecar.cli.flags import given, option_flags, output_flags
-from sidecar.cli.terminal import Branch, note, print_json, print_tree, progress_bar
+from sidecar.cli.terminal import Branch, counted, note, print_json, print_tree, progress_bar
 from sidecar.clustering.options import ClusterOptions, describe_options, parse_options
 
 # A file's rows are not ranked, so its first hundred do not speak for it as a search's top hits do.
@@ -59,7 +59,7 @@ def cluster(file: Path, as_json: bool, examples: int, html: Path | None, query: 
         print_json(result)
     else:
         by_id = {document["id"]: document for document in documents}
-        heading = f"{reading.display_name(file)}: {len(documents):,} documents"
+        heading = f"{reading.display_name(file)}: {counted(len(documents), 'document')}"
         print_tree(heading, _branches(result["clusters"], by_id, examples))
     sys.exit(1 if contents.rejections else 0)
 

@@ -16,7 +16,7 @@ from sidecar.cli.terminal import note
 from sidecar.errors import SidecarError
 
 INDEX = "demo"
-QUERY = "filter"
+QUERY = "tree"  # of directories, XML, graphs and nearest neighbours
 
 
 @click.command(short_help="Try it: a local OpenSearch, a real corpus and the sidecar.")
@@ -76,7 +76,7 @@ def _sidecar(backend_url: str, port: int) -> Iterator[tuple[str, subprocess.Pope
 
 
 def _invitation(url: str, backend_url: str) -> str:
-    body = {"query": {"match": {"body": QUERY}}, "size": 0, "aggs": {"topics": {"shoc": {}}}}
+    body = {"query": {"simple_query_string": {"query": QUERY}}, "size": 0, "aggs": {"topics": {"shoc": {}}}}
     # `make demo` runs in a virtual environment that is not on the user's PATH.
     command = (
         os.path.relpath(sys.argv[0]) if not shutil.which("shoc") and sys.argv[0].endswith("shoc") else "shoc"
@@ -90,6 +90,6 @@ In another terminal:
     -H 'Content-Type: application/json' \\
     -d '{json.dumps(body)}'
 
-  {command} search {INDEX} window{"" if url == DEFAULT_URL else f" --url {url}"}
+  {command} search {INDEX} transform{"" if url == DEFAULT_URL else f" --url {url}"}
 
 OpenSearch itself is at {backend_url}. Ctrl-C stops both."""

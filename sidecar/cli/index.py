@@ -71,15 +71,17 @@ def _entries(path: Path, flags: Mapping[str, Any]) -> "tuple[list[Entry], Column
     from sidecar.ingest.values import convert_columns
 
     contents, columns = reading.read(path, flags)
-    if contents.untyped:
-        convert_columns(contents, keep={*columns.title, *columns.text, columns.id or ""})
-        reading.tell_notes(contents)
     entries = []
     for entry in to_entries(contents.records, columns.id):
         if isinstance(entry, Rejection):
             reading.report(entry)
         else:
             entries.append(entry)
+    # Ids come first: a further row may change how a column is read, but must change no other id.
+    if contents.untyped:
+        keep = {*columns.title, *columns.text, columns.id or ""}
+        for text in convert_columns([entry.source for entry in entries], keep, contents.decimal_point):
+            note(text)
     return entries, columns, len(contents.rejections) + len(contents.records) - len(entries)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from sidecar.cli.flags import combined
-from sidecar.cli.terminal import note
+from sidecar.cli.terminal import counted, note
 from sidecar.errors import InvalidInput
 from sidecar.ingest.columns import Columns, choose_columns
 from sidecar.ingest.records import Contents, Layout, Rejection
@@ -77,7 +77,7 @@ def read(path: Path, flags: Mapping[str, Any]) -> tuple[Contents, Columns]:
     except InvalidInput as error:
         raise InvalidInput(f"{display_name(path)}: {error}") from None
     title, text = (", ".join(names) or "none" for names in (columns.title, columns.text))
-    note(f"Read {len(contents.records):,} documents. Title: {title}. Text: {text}.")
+    note(f"Read {counted(len(contents.records), 'document')}. Title: {title}. Text: {text}.")
     return contents, columns
 
 

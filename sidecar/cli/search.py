@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sidecar.cli.flags import connect, given, option_flags, output_flags, server_flags
-from sidecar.cli.terminal import Branch, note, print_json, print_tree
+from sidecar.cli.terminal import Branch, counted, note, print_json, print_tree
 from sidecar.clustering.options import describe_options, parse_options
 from sidecar.errors import BackendError
 from sidecar.search.options import SearchOptions
@@ -63,7 +63,7 @@ def show_search(
 
 
 def _heading(words: str, total: dict[str, Any], read: int) -> str:
-    hits = f"{total['value']:,}{'+' if total['relation'] == 'gte' else ''} hit{'s' * (total['value'] != 1)}"
+    hits = ("at least " if total["relation"] == "gte" else "") + counted(total["value"], "hit")
     return (f"{words}: {hits}" if words else hits) + (
         f", topics of the top {read:,}" if read < total["value"] else ""
     )

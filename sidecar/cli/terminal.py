@@ -24,6 +24,10 @@ def one_line(text: str) -> str:
     return " ".join(_NOT_TEXT.sub(" ", text).split())
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def note(text: str) -> None:
     """For the person, beside the result: standard output stays fit for a pipe."""
     click.echo(one_line(text), err=True)

@@ -42,7 +42,7 @@ def installed_prefix(version: str) -> Path:
 
 async def _install(version: str, prefix: Path) -> None:
     # 2.19 does not start on the newest JDK, which its package would pull in.
-    java = "openjdk 17.*" if version.startswith("2.") else "openjdk 25.*"
+    java = "openjdk 21.*" if version.startswith("2.") else "openjdk 25.*"
     try:
         records = await rattler.solve(
             ["conda-forge"],

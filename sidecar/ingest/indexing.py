@@ -1,6 +1,7 @@
 """Load records into an index: without duplicates, and without harm to what it holds."""
 
 import hashlib
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ ORIGIN_FIELD = "loaded_from"
 _BATCH_SIZE = 2_000
 _BATCH_BYTES = 5 * 2**20
 _MAX_ID_BYTES = 512
+_MAPPABLE = re.compile(r"[^.\s][^.]*(?:\.[^.\s][^.]*){0,15}")
 # Exports carry these, and the backend refuses them inside a document.
 _RESERVED = {"_id", "_index", "_type", "_score", "_routing", "_version", "_seq_no", "_primary_term"}
 
@@ -65,9 +67,11 @@ def new_index_body(entries: Sequence[Entry], columns: Columns, template: str) ->
     properties = {name: {"type": kind} for name in values if (kind := field_type(values[name]))}
     properties |= dict.fromkeys(columns.title, mappings["properties"]["title"])
     properties |= dict.fromkeys(columns.text, mappings["properties"]["body"])
-    # Where a name is a value in one row and an object in another, the backend rejects the odd rows.
+    # An odd name, or one that is an object in other rows, would fail the index. Unmapped, it fails its row.
     objects = {name[:end] for name in values for end, letter in enumerate(name) if letter == "."}
-    properties = {name: kind for name, kind in properties.items() if name not in objects}
+    properties = {
+        name: kind for name, kind in properties.items() if _MAPPABLE.fullmatch(name) and name not in objects
+    }
     mappings["properties"] = properties | {ORIGIN_FIELD: {"type": "keyword"}}
     stated = mappings["_meta"]["shoc"] | {"title": list(columns.title), "highlight": list(columns.text)}
     if stated.get("language_field") not in values:

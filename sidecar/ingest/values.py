@@ -5,14 +5,12 @@ A column is judged as a whole, and converted only if exactly one reading fits al
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
 from functools import partial
 from typing import Any
-
-from sidecar.ingest.records import Contents
 
 _MISSING = {"n/a", "#n/a", "na", "nan", "null", "none", "-", "#div/0!", "#value!", "#ref!", "#num!"}
 _CURRENCY = re.compile(r"[$€£¥₹]")
@@ -24,29 +22,36 @@ _LOCAL_DATE = re.compile(
 )
 
 
-def convert_columns(contents: Contents, keep: Collection[str]) -> None:
-    """Replace cells by the values that they spell, except in the columns to `keep` as text."""
-    cells: dict[str, set[str]] = defaultdict(set)
-    for record in contents.records:
-        for name, cell in record.fields.items():
+def convert_columns(rows: Sequence[dict[str, Any]], keep: Collection[str], decimal_point: bool) -> list[str]:
+    """Replace cells by the values that they spell, except in the columns to `keep`. Returns notes."""
+    columns: dict[str, set[str]] = defaultdict(set)
+    for row in rows:
+        for name, cell in row.items():
             if name not in keep:
-                cells[name].add(cell)
-    for name, distinct in cells.items():
-        present = sorted(cell for cell in distinct if cell.lower() not in _MISSING)
-        readings = _readings(present, contents.decimal_point)
+                columns[name].add(cell)
+    notes = []
+    for name, distinct in columns.items():
+        cells = sorted(cell for cell in distinct if cell.lower() not in _MISSING)
+        readings = _readings(cells, decimal_point)
         if len(readings) == 1:
-            for record in contents.records:
-                if name in record.fields:
-                    record.fields[name] = readings[0].get(record.fields[name])
-        elif readings:
-            one, other = readings[:2]
-            cell = min(cell for cell in one if one[cell] != other[cell])
-            contents.notes.append(
-                f"[{name}] stays text: {cell} may be {one[cell]} or {other[cell]}. {_REMEDY}"
-            )
-        elif 2 * sum(bool(_FIGURE.fullmatch(cell)) for cell in present) > len(present):
-            odd = next((cell for cell in present[::-1] if not _readings([cell], True)), present[0])
-            contents.notes.append(f"[{name}] stays text, because of cells such as {odd[:60]!r}. {_REMEDY}")
+            for row in rows:
+                if name in row:
+                    row[name] = readings[0].get(row[name])
+        elif doubt := _doubt(cells, readings):
+            notes.append(f"[{name}] stays text: {doubt}. {_REMEDY}")
+    return notes
+
+
+def _doubt(cells: list[str], readings: list[dict[str, Any]]) -> str | None:
+    """Why a column that looks like numbers or dates has no single reading."""
+    if readings:
+        one, other = readings[:2]
+        cell = next(cell for cell in cells if one[cell] != other[cell])
+        return f"{cell} may be {one[cell]} or {other[cell]}"
+    if 2 * sum(bool(_FIGURE.fullmatch(cell)) for cell in cells) > len(cells):
+        odd = next((cell for cell in reversed(cells) if not _readings([cell], True)), cells[0])
+        return f"it has cells such as {odd[:60]!r}"
+    return None
 
 
 def field_type(values: Collection[Any]) -> str | None:
@@ -55,7 +60,8 @@ def field_type(values: Collection[Any]) -> str | None:
     if kinds == {bool}:
         return "boolean"
     if kinds <= {int, Decimal}:
-        return "long" if kinds == {int} and max(map(abs, values)) < 2**63 else "double"
+        # A long would silently cut off the fractions of a later file, so it is only for what a double rounds.
+        return "long" if kinds == {int} and 2**53 < max(map(abs, values)) < 2**63 else "double"
     if kinds == {str}:
         with suppress(ValueError):
             if all(_iso_date(value) == value for value in values):

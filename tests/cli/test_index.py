@@ -37,6 +37,20 @@ def test_rows_without_ids_are_neither_doubled_nor_merged(load, stored, write_csv
     assert sorted(source["text"] for source in stored().values()) == ["Hot", "Loud", "Slow", "Slow"]
 
 
+def test_a_row_that_changes_how_a_column_is_read_doubles_no_other(load, stored, write_csv):
+    rows = [{"text": "Slow", "day": "01/02/2026"}]
+    assert "[day] stays text" in load(write_csv(rows)).stderr
+    assert "1 created, 1 updated" in load(write_csv([*rows, {"text": "Loud", "day": "13/02/2026"}])).stdout
+    assert sorted(source["day"] for source in stored().values()) == ["2026-02-01", "2026-02-13"]
+
+
+def test_odd_field_names_fail_their_row_and_not_the_index(load, stored):
+    rows = [{"title": "Fine", "a": {"b": 1}}, {"title": "Blank", "": 1}, {"title": "Flat", "a": 1}]
+    assert (
+        "1 created, 0 updated, 0 unchanged, 2 rejected" in load("-", input=json.dumps(rows), status=1).stdout
+    )
+
+
 def test_another_file_with_the_same_ids_overwrites_only_when_told_to(load, stored, write_csv):
     load(write_csv([{"id": 1, "text": "From May"}], "may/export.csv"))
     june = write_csv([{"id": 1, "text": "From June"}], "june/export.csv")

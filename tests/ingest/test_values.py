@@ -4,23 +4,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sidecar.ingest.records import Contents, Record
 from sidecar.ingest.values import convert_columns, field_type
 
 
 def convert(*cells, decimal_point=False):
-    contents = Contents([Record("", {"x": cell}) for cell in cells], decimal_point=decimal_point)
-    convert_columns(contents, keep=())
-    return [record.fields["x"] for record in contents.records], contents.notes
+    rows = [{"x": cell} for cell in cells]
+    notes = convert_columns(rows, (), decimal_point)
+    return [row["x"] for row in rows], notes
 
 
 @pytest.mark.parametrize(
     ("cells", "values", "kind"),
     [
-        (["1", "-20", "N/A"], [1, -20, None], "long"),
+        (["1", "-20", "N/A"], [1, -20, None], "double"),
         (["3", "1,234.50"], [3, Decimal("1234.50")], "double"),
         (["1.200", "12,5 €"], [1200, Decimal("12.5")], "double"),
-        (["1\u202f200", "7"], [1200, 7], "long"),
+        (["1\u202f200", "7"], [1200, 7], "double"),
+        (["9007199254740993"], [2**53 + 1], "long"),
         (["TRUE", "false"], [True, False], "boolean"),
         (["2026-01-31", "2026-02-01 09:30"], ["2026-01-31", "2026-02-01T09:30"], "date"),
         (["31/01/2026", "1/2/2026"], ["2026-01-31", "2026-02-01"], "date"),
