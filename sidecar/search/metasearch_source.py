@@ -1,6 +1,5 @@
 """Asking one source: check the caller, find the fields, and fetch all its result pages at once."""
 
-import base64
 import math
 import time
 from collections.abc import Iterator
@@ -105,7 +104,7 @@ class SourceClient:
         return replace(outcome(), found=found, warnings=warnings)
 
     def _admit(self, to_main: Courier, caller: Headers) -> Headers:
-        """The headers to search with. Another cluster gets none of the caller's, nor a request till now."""
+        """The headers to search with. Another cluster gets none of the caller's, and no earlier request."""
         source = self._source
         if source.backend is None:
             check_access(to_main, caller, source.index)
@@ -114,12 +113,7 @@ class SourceClient:
         # Some servers quietly drop the indices that a caller may not read.
         if source.access_index and not shards:
             raise BackendError("You cannot search the index that guards this source.")
-        if source.username is not None:
-            secret = base64.b64encode(f"{source.username}:{source.password}".encode()).decode()
-            return (*JSON_REQUEST, ("authorization", f"Basic {secret}"))
-        return (
-            (*JSON_REQUEST, ("authorization", f"ApiKey {source.api_key}")) if source.api_key else JSON_REQUEST
-        )
+        return JSON_REQUEST + source.credentials()
 
     def _fetch(
         self, courier: Courier, headers: Headers, query: str, size: int

@@ -1,5 +1,6 @@
 """A meta-search source, as the operator declares it in the settings."""
 
+import base64
 from typing import Annotated
 from urllib.parse import urlsplit
 
@@ -8,6 +9,7 @@ from msgspec import Meta
 
 from sidecar.clustering.options import FieldName
 from sidecar.errors import InvalidInput
+from sidecar.search.exchange import Headers
 from sidecar.search.options import MAX_WINDOW_SIZE, FieldNames, SearchOptions
 
 SourceName = Annotated[str, Meta(pattern=r"^[\w.-]{1,100}$")]
@@ -70,6 +72,12 @@ class Source(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
     def reading_options(self) -> SearchOptions:
         return SearchOptions(title=self.title, highlight=self.highlight, language_field=self.language_field)
+
+    def credentials(self) -> Headers:
+        if self.username is not None:
+            secret = base64.b64encode(f"{self.username}:{self.password}".encode()).decode()
+            return (("authorization", f"Basic {secret}"),)
+        return (("authorization", f"ApiKey {self.api_key}"),) if self.api_key else ()
 
     def __repr__(self) -> str:
         # The generated one would print the credentials.

@@ -32,8 +32,8 @@ class Front:
 
 
 @contextmanager
-def running_front(upstream_url, prefix=""):
-    """With a `prefix`, only paths under it exist."""
+def running_front(upstream_url, prefix="", tls=None):
+    """With a `prefix`, only paths under it exist. `tls` is an SSLContext."""
     front = Front()
 
     class Handler(BaseHTTPRequestHandler):
@@ -68,7 +68,9 @@ def running_front(upstream_url, prefix=""):
         request_queue_size = 64
 
     with Server(("127.0.0.1", 0), Handler) as server:
-        front.url = f"http://127.0.0.1:{server.server_port}"
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        front.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}).start()
         try:
             yield front

@@ -1,11 +1,13 @@
 """Meta-search through a real sidecar, over two real servers that each stand behind a recording front."""
 
 import json
+import ssl
 import threading
 from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
+import trustme
 import urllib3
 
 from tests.metasearch.front import CHALLENGE, FORBIDDEN, basic, running_front
@@ -254,3 +256,19 @@ def test_hits_outlive_their_clustering(backend_url, world):
     answer = reply.json()
     assert (len(answer["documents"]), answer["clusters"]) == (2 * EACH, [])
     assert answer["error"] in reply.headers["Warning"]
+
+
+def test_stored_credentials_go_only_to_a_cluster_whose_certificate_is_trusted(
+    backend_url, second_backend_url, world, tmp_path
+):
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.cert_pem.write_to_path(bundle := str(tmp_path / "ca.pem"))
+    with running_front(second_backend_url, tls=tls) as far:
+        news = world.sources["news"] | {"backend": far.url}
+        sources = {"trusted": news | {"ca_bundle": bundle}, "unknown": news | {"password": "other"}}
+        with running_sidecar(backend_url, "--sources", json.dumps(sources)) as sidecar:
+            found = reports(urllib3.request("POST", f"{sidecar.url}/_shoc/metasearch", json={}))
+    assert found["trusted"]["hits"] == 2 * EACH
+    assert "certificate" in found["unknown"]["error"]
+    assert {seen.headers["authorization"] for seen in far.seen} == {STORED}

@@ -63,20 +63,25 @@ function boxesTouch(a, b) {
   );
 }
 
+function hides(box, { x, y, radius }) {
+  return (
+    Math.abs(x - box.x - box.width / 2) < box.width / 2 + radius &&
+    Math.abs(y - box.y - box.height / 2) < box.height / 2 + radius
+  );
+}
+
 /** A box of `size` near `spot` that touches no `taken` box and hides few dots, or null. */
 export function placeLabel(size, spot, taken, dots, bounds) {
   let best = null;
-  for (const across of [0, -0.3, 0.3, -0.6, 0.6]) {
-    for (const down of [0, -0.6, 0.6, -1.1, 1.1, -1.6, 1.6, -2.2, 2.2]) {
+  for (const across of [0, -0.2, 0.2, -0.45, 0.45, -0.7, 0.7]) {
+    for (const down of [0, -0.5, 0.5, -0.8, 0.8, -1.1, 1.1, -1.5, 1.5, -2.1, 2.1]) {
       const x = Math.max(3, Math.min(bounds.width - size.width - 3, spot.x + (across - 0.5) * size.width));
       const y = Math.max(3, Math.min(bounds.height - size.height - 3, spot.y + (down - 0.5) * size.height));
       const box = { x, y, ...size };
       if (taken.some((other) => boxesTouch(box, other))) continue;
-      const hidden = dots.filter((dot) =>
-        boxesTouch(box, { x: dot.x, y: dot.y, width: 0, height: 0 }),
-      ).length;
+      const hidden = dots.filter((dot) => hides(box, dot)).length;
       const strayed = Math.hypot(x + size.width / 2 - spot.x, y + size.height / 2 - spot.y) / size.height;
-      const cost = (300 * hidden) / Math.max(300, dots.length) + 2.5 * strayed;
+      const cost = (200 * hidden) / Math.max(100, dots.length) + 2.5 * strayed;
       if (!best || cost < best.cost) best = { ...box, cost };
     }
   }
