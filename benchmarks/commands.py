@@ -2,15 +2,12 @@
 
 import csv
 import json
-import os
 import random
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 import uuid
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import openpyxl
@@ -24,15 +21,21 @@ from tests.serving import running_sidecar
 COLUMNS = ["id", "title", "text", "library", "words"]
 RUNS = 3
 
+# A small process of its own, because a child's peak memory starts at what its parent holds.
+STOPWATCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
 
 def main():
     print(f"{'Command':<50}{'Seconds':>9}{'Peak MB':>9}{'Target':>9}")
     measure("shoc --help", "--help", target=0.3, runs=9)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        # Elsewhere, because a command's peak memory counts what this process holds as it forks.
-        with ProcessPoolExecutor(1) as pool:
-            pool.submit(write_files, folder).result()
+        write_files(folder)
         for count in (100, 10_000, 100_000):
             target = 10 if count == 100_000 else ""
             measure(f"shoc cluster, {count:,} rows of CSV", "cluster", folder / f"{count}.csv", target=target)
@@ -66,14 +69,12 @@ def measure(label, *arguments, target="", runs=RUNS):
 
 def run(arguments):
     """Seconds, and the peak of resident memory in megabytes."""
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "sidecar", *arguments]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
-        messages = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command} failed: {messages}")
-    return time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    command = [sys.executable, "-c", STOPWATCH, sys.executable, "-m", "sidecar", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    seconds, peak = map(float, done.stdout.split())
+    return seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def write_files(folder):
