@@ -8,14 +8,13 @@ from typing import Any
 
 from sidecar.errors import InvalidInput
 from sidecar.search.jsontext import Json, with_floats
-from sidecar.search.options import SearchOptions
+from sidecar.search.options import MAX_TOPICS, SearchOptions
 
 RESERVED_FIELD = "_shoc"
 URL_AGGREGATION = "topics"  # the name that `?shoc=true` gives
 
 _CHILDREN = ("aggs", "aggregations")
 _BUCKET_KEYS = ("key", "doc_count", "shoc", "subtopics")
-_MOST_TOPICS = 100
 # These tune how the backend gathers terms from shards, and change nothing about topics.
 _IDLE_TERMS_KEYS = {
     "field", "shard_size", "shard_min_doc_count", "missing", "execution_hint", "collect_mode",
@@ -94,9 +93,14 @@ def _source_of(definition: Any, names: Json) -> str | None:
     for settings in definition.values() if isinstance(definition, dict) else ():
         match settings:
             case {"buckets_path": str(path) | [str(path)]}:
-                first = re.split(r"[>\[]", path, maxsplit=1)[0]
-                return next((name for name in (first, first.rpartition(".")[0]) if name in names), None)
+                return _first_step(path, names)
     return None
+
+
+def _first_step(path: str, names: Json) -> str | None:
+    """Which of `names` begins a path such as `name>child`, `name[key]` or `name.metric`."""
+    first = re.split(r"[>\[]", path, maxsplit=1)[0]
+    return next((name for name in (first, first.rpartition(".")[0]) if name in names), None)
 
 
 def _parse(name: str, definition: Json, pipelines: Json, defaults: SearchOptions) -> Aggregation:
@@ -104,7 +108,7 @@ def _parse(name: str, definition: Json, pipelines: Json, defaults: SearchOptions
         _check_shape(name, definition)
         meta, children = dict(definition.get("meta", {})), _children(definition)
         written, terms = meta.pop("shoc", {}), with_floats(definition.get("terms", {}))
-        values = _terms_options(terms, defaults) | with_floats(definition.get("shoc", written))
+        values = _terms_options(terms, defaults) | with_floats(written | definition.get("shoc", {}))
         order = _order(terms.get("order", []), children)
         return Aggregation(name, defaults.overridden(values), meta, children, pipelines, order)
     except InvalidInput as error:
@@ -140,7 +144,7 @@ def _terms_options(terms: Json, defaults: SearchOptions) -> Json:
     values: Json = {key: terms[key] for key in ("size", "min_doc_count") if key in terms}
     numbers = {key: int(text) for key in values if re.fullmatch(r"[0-9]{1,10}", text := str(values[key]))}
     if "size" in numbers:
-        values["size"] = min(numbers["size"] or _MOST_TOPICS, _MOST_TOPICS)
+        values["size"] = min(numbers["size"] or MAX_TOPICS, MAX_TOPICS)
     if "min_doc_count" in numbers:
         values["min_doc_count"] = max(numbers["min_doc_count"], defaults.min_doc_count)
     return values
@@ -150,8 +154,7 @@ def _order(written: Any, children: Json) -> tuple[tuple[str, bool], ...]:
     order = []
     for criterion in written if isinstance(written, list) else [written]:
         for path, direction in criterion.items() if isinstance(criterion, dict) else [("", None)]:
-            first = re.split(r"[>\[]", path, maxsplit=1)[0]
-            known = path in ("_count", "_key", "_term") or {first, first.rpartition(".")[0]} & children.keys()
+            known = path in ("_count", "_key", "_term") or _first_step(path, children)
             if not known or str(direction).lower() not in ("asc", "desc"):
                 raise InvalidInput(
                     f"[order] cannot be {reprlib.repr(criterion)}. "

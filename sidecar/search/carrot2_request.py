@@ -13,7 +13,7 @@ from sidecar.search.bodies import check_rewritable, headers_for_backend, plain_b
 from sidecar.search.config import SearchConfig
 from sidecar.search.exchange import Request
 from sidecar.search.jsontext import Json, check_depth, decode_request, encode, with_floats
-from sidecar.search.options import SearchOptions
+from sidecar.search.options import MAX_TOPICS, SearchOptions
 from sidecar.search.splitting import page_target
 from sidecar.search.target import Target
 from sidecar.text.language_codes import language_code
@@ -25,7 +25,6 @@ _OTHER_ALGORITHM_NAMES = ("Lingo3G", "lingo", "lingo3g", "stc", "kmeans")
 _MAPPED = ("title", "content", "language")
 _URL_KEYS = ("query_hint", "algorithm", "language", "max_hits")
 _URL_FLAGS = ("create_ungrouped", "include_hits")
-_MOST_TOPICS = 100
 # Carrot2's globs count words, not letters.
 _WORD = r"(?:\S++ ?+)"
 _WILDCARDS = {"*": f"{_WORD}*", "*?": f"{_WORD}*", "+": f"{_WORD}+", "+?": f"{_WORD}+", "?": _WORD}
@@ -143,7 +142,7 @@ def _options(written: _Written, defaults: SearchOptions, ignored: list[str]) -> 
         {
             "query_hint": written.query_hint,
             "language": language_code(language) or language,
-            "size": None if count is None else min(count, _MOST_TOPICS),
+            "size": None if count is None else min(count, MAX_TOPICS),
             "stop_words": [*defaults.stop_words, *_entries(dictionaries.word_filters, ignored)],
             "exclude_labels": [*defaults.exclude_labels, *_entries(dictionaries.label_filters, ignored)],
         }

@@ -21,6 +21,8 @@ from sidecar.search.config import MEGABYTE, SearchConfig
 Documents = Sequence[Mapping[str, Any]]
 
 _CACHE_BYTES = 20 * MEGABYTE  # about fifty default windows
+_LARGE_CONTENT = 500_000
+_LARGE_SAMPLE = 500
 
 logger = logging.getLogger(__name__)
 
@@ -48,6 +50,9 @@ class Clusterer:
     def __init__(self, config: SearchConfig) -> None:
         self._config = config
         self._gate = threading.Semaphore(config.max_in_flight)
+        # Threads share one core, so more jobs at once would only fill memory and all finish late.
+        # Large jobs queue apart, where they hold up nothing but each other.
+        self._usual_lanes, self._large_lane = threading.Semaphore(2), threading.Semaphore(1)
         self._cache: LRUCache[bytes, _Cached] = LRUCache(_CACHE_BYTES, getsizeof=lambda entry: entry.weight)
         self._lock = threading.Lock()
 
@@ -75,9 +80,13 @@ class Clusterer:
         with self._lock:
             if cached := self._cache.get(key):
                 return cached.result
-        started = time.monotonic()
-        result = cluster_documents(documents, query, options, vectors=self._config.vectors, deadline=deadline)
-        self._config.observer.stage("cluster", time.monotonic() - started)
+        large = len(content) > _LARGE_CONTENT or min(len(documents), options.sample_size) > _LARGE_SAMPLE
+        with _turn(self._large_lane if large else self._usual_lanes, deadline):
+            started = time.monotonic()
+            result = cluster_documents(
+                documents, query, options, vectors=self._config.vectors, deadline=deadline
+            )
+            self._config.observer.stage("cluster", time.monotonic() - started)
         weight = 20_000 + 3_000 * result.sampled + len(content)  # roughly the memory that it holds
         if weight <= _CACHE_BYTES:
             with self._lock:
@@ -91,6 +100,16 @@ class Clusterer:
         if cause != "engine":
             return str(error)
         # The message of an unforeseen error may quote a document, so only its type and place are told.
-        frames = "".join(traceback.format_tb(error.__traceback__))
-        logger.error("Clustering failed with %s\n%s", type(error).__name__, frames)
+        frames = [f"{f.filename}:{f.lineno} in {f.name}" for f in traceback.extract_tb(error.__traceback__)]
+        logger.error("clustering_failed", extra={"error": type(error).__name__, "frames": frames})
         return f"Clustering failed with {type(error).__name__}. The sidecar's log says where."
+
+
+@contextmanager
+def _turn(lanes: threading.Semaphore, deadline: float) -> Iterator[None]:
+    if not lanes.acquire(timeout=max(deadline - time.monotonic(), 0)):
+        raise Overloaded
+    try:
+        yield
+    finally:
+        lanes.release()

@@ -38,6 +38,6 @@ class SearchConfig:
     defaults: SearchOptions = field(default_factory=SearchOptions)
     limits: Limits = field(default_factory=Limits)
     time_budget: float = 2.0  # seconds that topics may add once the caller's own hits have arrived
-    max_in_flight: int = 16  # requests that are clustered at once; further ones get their hits alone
+    max_in_flight: int = 32  # requests for topics under way at once; further ones get their hits alone
     vectors: WordVectors | None = None
     observer: Observer = field(default_factory=Observer)

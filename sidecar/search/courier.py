@@ -100,8 +100,8 @@ class Courier:
         return self
 
     def __exit__(self, *_: Any) -> None:
-        for future in self._sent.values():
-            future.cancel()
+        while self._sent:  # emptied, so that the windows need not wait for the cycle collector
+            self._sent.popitem()[1].cancel()
 
 
 @dataclass(frozen=True)

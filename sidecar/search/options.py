@@ -12,6 +12,7 @@ from sidecar.errors import InvalidInput
 DEFAULT_WINDOW_SIZE = 300
 MAX_WINDOW_SIZE = 10_000
 MAX_FIELDS = 32
+MAX_TOPICS = 100  # the bound on `size`
 
 FieldNames = FieldName | Annotated[tuple[FieldName, ...], Meta(max_length=MAX_FIELDS)]
 
@@ -48,6 +49,8 @@ class SearchOptions(ClusterOptions, frozen=True, kw_only=True, forbid_unknown_fi
         """These options, changed by a caller's unchecked `values`."""
         given = parse_options(SearchOptions, values)
         changes = {name: getattr(given, name) for name, value in values.items() if value is not None}
+        if self.window_size and "sample_size" in changes:
+            changes.setdefault("window_size", max(self.window_size, given.sample_size))
         return msgspec.structs.replace(self, **changes) if changes else self
 
 

@@ -1,9 +1,9 @@
 """A search with topics, from start to end. Whatever befalls the topics, the caller gets the page."""
 
 import time
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Generator, Mapping
 from concurrent.futures import Future
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -31,11 +31,27 @@ class _Pages:
     """The answers to the caller's own searches, each parsed once, when it is first needed."""
 
     def __init__(self, sent: Future[Reply], batched: bool) -> None:
-        self.envelope = cache(lambda: members(sent.result().body))
-        self.answers = cache(
-            lambda: _RESPONSES.decode(self.envelope()["responses"]) if batched else [Raw(sent.result().body)]
+        self._sent, self._batched = sent, batched
+        self._answers: list[Raw] = []
+        self._pages: dict[int, Page] = {}
+
+    def answers(self) -> list[Raw]:
+        if not self._answers:
+            body = self._sent.result().body
+            self._answers = _RESPONSES.decode(members(body)["responses"]) if self._batched else [Raw(body)]
+        return self._answers
+
+    def at(self, position: int) -> Page:
+        if position not in self._pages:
+            self._pages[position] = Page(self.answers()[position])
+        return self._pages[position]
+
+    def around(self, answers: list[Any]) -> Json:
+        """The whole answer, with these in place of the backend's."""
+        whole: Json = (
+            members(self._sent.result().body) | {"responses": answers} if self._batched else answers[0]
         )
-        self.at: Callable[[int], Page] = cache(lambda position: Page(self.answers()[position]))
+        return whole
 
 
 class Searcher:
@@ -99,7 +115,7 @@ class Searcher:
             answers[position] = pages.at(position).with_topics(topics)
         for position, envelope in split.refusals.items():
             answers[position] = envelope
-        return pages.envelope() | {"responses": answers} if split.batched else answers[0], warnings
+        return pages.around(answers), warnings
 
     def _unmerged(self, split: Split, reply: Reply) -> Reply:
         if split.refusals:  # their placeholders would pass for searches that found nothing

@@ -16,6 +16,7 @@ from sidecar.search.target import Target
 
 # Holds the place of a refused item, so that the batch keeps its positions, headers and authentication.
 PLACEHOLDER = b'{"size":0,"query":{"match_none":{}}}'
+_MOST_REFUSALS = 1_000  # past this the whole batch is refused, and quickly
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,8 @@ def _split_batch(request: Request, config: SearchConfig) -> Split:
         try:
             item = _item(request, body, decode_request(header_line.strip() or b"{}"), config, room)
         except InvalidInput as error:
+            if len(refusals) == _MOST_REFUSALS:
+                raise
             refusals[position], lines[position] = refusal(error), (header_line, PLACEHOLDER)
         else:
             items[position], lines[position] = item, item.search.lines()

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-import msgspec
 from msgspec import Raw
 
 from sidecar.clustering.result import OTHER_TOPICS
@@ -12,7 +11,7 @@ from sidecar.search.aggregation import Aggregation
 from sidecar.search.buckets import Bucket
 from sidecar.search.jsontext import Json, members
 from sidecar.search.request import Search
-from sidecar.search.window import Coverage
+from sidecar.search.window import read_window
 
 _OWN_RANKERS = ("knn", "retriever", "rank")  # Elasticsearch's ways to find hits beside `query`
 
@@ -43,8 +42,7 @@ def request_body(search: Search, aggregation: Aggregation, buckets: list[Bucket]
 
 
 def read_answer(answer: bytes, aggregation: Aggregation, buckets: list[Bucket], *, typed: bool) -> Computed:
-    parts = members(answer)
-    results = members(parts["aggregations"])
+    results = members(members(answer)["aggregations"])
     keys = {key.partition("#")[2] if typed else key: key for key in results}
     sorted_by_backend = any(
         "bucket_sort" in child and _cut(child) is None for child in aggregation.children.values()
@@ -68,9 +66,8 @@ def read_answer(answer: bytes, aggregation: Aggregation, buckets: list[Bucket], 
             kept = kept[cut]
         return kept
 
-    coverage = msgspec.json.decode(msgspec.json.encode(parts), type=Coverage)
     pipelines = {keys[name]: results[keys[name]] for name in aggregation.pipelines if name in keys}
-    return Computed(filled("", buckets), pipelines, tuple(coverage.gaps("the sub-aggregations")))
+    return Computed(filled("", buckets), pipelines, tuple(read_window(answer).gaps("the sub-aggregations")))
 
 
 def _levels(buckets: list[Bucket], parent: str = "") -> Iterator[tuple[str, list[Bucket]]]:

@@ -37,7 +37,7 @@ class Identity(NamedTuple):
     routing: str | None
 
 
-class Hit(msgspec.Struct):
+class Hit(msgspec.Struct, gc=False):
     index: str = field(name="_index", default="")
     id: str = field(name="_id", default="")
     routing: str | None = field(name="_routing", default=None)

@@ -21,6 +21,7 @@ from tests.search.asking import (
     with_topics,
 )
 from tests.search.corpus import load
+from tests.serving import running_sidecar
 from tests.web.wire import call
 
 
@@ -149,6 +150,19 @@ def test_several_aggregations_each_have_their_own_options(sidecar_url, library):
 def test_the_window_grows_with_the_sample(sidecar_url, library):
     report = report_of(search(sidecar_url, f"/{library}/_search", with_topics(sample_size=350)))
     assert (report["sampled"], report["folded_in"]) == (350, 0)
+
+
+def test_a_request_overrides_the_servers_defaults(backend_url, library):
+    defaults = json.dumps({"window_size": 50, "size": 2, "title": "shelf"})
+    with running_sidecar(backend_url, "--defaults", defaults) as sidecar:
+        usual = search(sidecar.url, f"/{library}/_search", with_topics(size=None))
+        assert (report_of(usual)["sampled"], report_of(usual)["title"]) == (50, ["shelf"])
+        assert len(labels(usual)) <= 3
+        larger = search(
+            sidecar.url, f"/{library}/_search", with_topics(sample_size=80, size=15, title="title")
+        )
+        assert (report_of(larger)["sampled"], report_of(larger)["title"]) == (80, ["title"])
+        assert len(labels(larger)) > 3
 
 
 def test_no_hits_give_no_buckets(sidecar_url, library):
