@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg.lapack import sgeqp3, sgeqrf, sgesdd, sorgqr, ssyevd
 
-_SPARE_AXES = 4
-_POWER_ROUNDS = 2
+_SEED = 0
+_SPARE_AXES = 2
+_POWER_ROUNDS = 3
 _POWERS_A_ROUND = 2
 _ROTATION_ROUNDS = 2
 
@@ -36,7 +37,7 @@ def leading_axes(
 
 @lru_cache(maxsize=16)
 def _start(rows: int, columns: int) -> NDArray[np.float32]:
-    return np.random.default_rng(0).standard_normal((rows, columns), np.float32)
+    return np.random.default_rng(_SEED).standard_normal((rows, columns), np.float32)
 
 
 def varimax(axes: NDArray[np.float32]) -> NDArray[np.float32]:

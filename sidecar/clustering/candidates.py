@@ -12,55 +12,77 @@ from sidecar.text.patterns import Patterns
 from sidecar.text.spans import is_among, spans
 from sidecar.text.tokens import Tokens
 
+GRADE_WEIGHTS = np.array([0, 0, 0, 0.4, 0.4, 1], np.float32)
+_PHRASE_WEIGHT = 0.35
+_NUMBERED_WEIGHT = 1.5
 _UBIQUITOUS_SHARE = 0.9
 _HITS_TO_TELL_UBIQUITY = 8
-LENGTH_MERITS = np.array([0, 1, 1.1, 1.05, 0.95, 0.8])
-WEAK_EDGE = 0.65
-CLAUSE_MERIT = 0.3
-LINK_MERIT = 0.85
-CAPITAL_MERIT = 0.15
-COMPOUND_MERIT = 1.35
-FRAGMENT_MERIT = 0.6
+_ENCLOSED_SHARE = 0.7
+
+# A label's merit is the product of these.
+_BY_LENGTH = np.array([0, 1, 1.1, 1.05, 0.95, 0.8])
+_TWO_TELLING_WORDS = 1.35  # "Desktop Search" over "Search"
+_ALWAYS_CAPITALISED = 1.15
+_EACH_LINK = 0.85  # "of", "and"
+_WEAK_EDGE = 0.65  # "Using Linq"
+_FRAGMENT = 0.6  # "Elton"
+_CLAUSE = 0.3  # "Card Was Declined"
 
 
 @dataclass(frozen=True)
 class Candidates:
     muted: NDArray[np.uint64]  # sorted keys of words that must not group hits
-    usable: NDArray[np.bool_]  # (phrases,) whether one may group hits
+    weights: NDArray[np.float64]  # (phrases,) for grouping hits; 0 for never
     merits: NDArray[np.float32]  # (phrases,) as a label; 0 for never
     words: NDArray[np.uint64]  # (MAX_WORDS, phrases) keys of the words that set a label apart; else 0
+    senses: NDArray[np.intp]  # the same words' rows in the lexicon
 
 
 def judge_phrases(
     tokens: Tokens, phrases: Phrases, query_keys: NDArray[np.uint64], excluded: Patterns
 ) -> Candidates:
     keys, grades = phrases.words(tokens.keys), phrases.words(tokens.grades)
-    is_word = phrases.lengths == 1
     banned = _banned(tokens, phrases, excluded) if excluded else np.zeros(len(phrases), bool)
     # A word in nearly every hit tells them apart no better than the query does.
     ubiquitous = phrases.hit_counts >= max(_UBIQUITOUS_SHARE * tokens.hit_count, _HITS_TO_TELL_UBIQUITY)
-    muted = np.sort(np.concatenate((query_keys, keys[0, is_word & (ubiquitous | banned)])))
-    is_muted = is_among(keys, muted)
-
-    own_grades = grades * ~is_muted
-    best_grade, last_grade = own_grades.max(axis=0), grades[phrases.lengths - 1, np.arange(len(phrases))]
-    usable = (best_grade > Grade.STOP) & ~banned
+    muted = np.sort(np.concatenate((query_keys, keys[0][(phrases.lengths == 1) & (ubiquitous | banned)])))
+    own_grades = grades * ~is_among(keys, muted)
+    is_own = own_grades > Grade.STOP
+    usable = is_own.any(axis=0) & ~banned
     # A number is a name only after a word: "Apollo 13" for the query "apollo".
     is_numbered = (grades[0] == Grade.CONTENT) & (own_grades[1] == Grade.NUMBER) & (phrases.lengths == 2)
-    # A stem can join a weak word and a telling one, as with "provides" and "provider". The majority decides.
-    is_content = tokens.grades[phrases.positions] == Grade.CONTENT
-    mostly_content = 2 * np.bincount(phrases.owners, is_content, len(phrases)) > np.diff(phrases.starts)
-    is_label = usable & np.where(is_word, mostly_content, (best_grade == Grade.CONTENT) | is_numbered)
+    merits = (_merits(tokens, phrases, grades, own_grades, is_numbered) * usable).astype(np.float32)
+    # A phrase adds little to the words in it, unless it is all that makes them a name.
+    weights = GRADE_WEIGHTS[own_grades.max(axis=0)] * np.where(phrases.lengths > 1, _PHRASE_WEIGHT, 1)
+    weights[is_numbered & (own_grades[0] == 0)] = _NUMBERED_WEIGHT
+    return Candidates(muted, weights * usable, merits, keys * is_own, phrases.words(tokens.senses) * is_own)
 
-    merits = is_label * LENGTH_MERITS[phrases.lengths] * (1 + CAPITAL_MERIT * phrases.capital_shares)
-    merits[(own_grades == Grade.CONTENT).sum(axis=0) > 1] *= COMPOUND_MERIT
+
+def _merits(
+    tokens: Tokens,
+    phrases: Phrases,
+    grades: NDArray[np.uint8],
+    own_grades: NDArray[np.uint8],
+    is_numbered: NDArray[np.bool_],
+) -> NDArray[np.float64]:
+    """`own_grades` are `grades` with 0 for muted words."""
+    lengths, telling_words = phrases.lengths, (own_grades == Grade.CONTENT).sum(axis=0)
+    # A stem can join a weak word and a telling one, as with "provides" and "provider". The majority decides.
+    votes = np.bincount(phrases.owners, (tokens.grades[phrases.positions] == Grade.CONTENT) - 0.5)
+    is_label = np.where(lengths == 1, votes > 0, (telling_words > 0) | is_numbered)
+
+    merits: NDArray[np.float64] = is_label * _BY_LENGTH[lengths]
+    merits *= 1 + (_ALWAYS_CAPITALISED - 1) * phrases.capital_shares
+    merits *= _EACH_LINK ** (grades == Grade.STOP).sum(axis=0)
+    merits[telling_words > 1] *= _TWO_TELLING_WORDS
     # With a capital, a weak word is likely part of a name: "New York".
-    has_weak_edge = ((grades[0] == Grade.WEAK) & (phrases.capital_shares < 0.9)) | (last_grade == Grade.WEAK)
-    merits[has_weak_edge] *= WEAK_EDGE
-    merits *= LINK_MERIT ** (grades == Grade.STOP).sum(axis=0)
-    merits[phrases.is_fragment] *= FRAGMENT_MERIT
-    merits[(grades == Grade.CLAUSE).any(axis=0)] *= CLAUSE_MERIT
-    return Candidates(muted, usable, merits.astype(np.float32), keys * (own_grades > Grade.STOP))
+    opens_weakly = (grades[0] == Grade.WEAK) & (phrases.capital_shares < 0.6)
+    ends_weakly = grades[lengths - 1, np.arange(len(lengths))] == Grade.WEAK
+    # Words that hardly occur apart are one name too: "Tax Return".
+    merits[(opens_weakly | ends_weakly) & (phrases.stabilities < 0.6)] *= _WEAK_EDGE
+    merits[phrases.is_fragment] *= _FRAGMENT
+    merits[(grades == Grade.CLAUSE).any(axis=0)] *= _CLAUSE
+    return merits
 
 
 def _banned(tokens: Tokens, phrases: Phrases, excluded: Patterns) -> NDArray[np.bool_]:
@@ -74,7 +96,4 @@ def _banned(tokens: Tokens, phrases: Phrases, excluded: Patterns) -> NDArray[np.
     covered = np.zeros(len(tokens.keys), bool)
     covered[spans(phrases.positions[matches[phrases.owners]], lengths[matches[phrases.owners]])] = True
     inside = covered[phrases.positions] & covered[phrases.positions + lengths - 1]
-    banned: NDArray[np.bool_] = np.bincount(phrases.owners, inside, len(phrases)) > 0.7 * np.diff(
-        phrases.starts
-    )
-    return banned
+    return np.asarray(np.bincount(phrases.owners, inside) > _ENCLOSED_SHARE * np.diff(phrases.starts))

@@ -138,7 +138,7 @@ def _vector(value: Any, name: str) -> NDArray[np.float32] | None:
         with np.errstate(over="ignore"):
             vector = np.asarray(value, np.float32)
     except (TypeError, ValueError, OverflowError):
-        vector = np.zeros(())
+        vector = np.zeros((), np.float32)
     if vector.ndim != 1 or len(vector) > MAX_DIMENSIONS or not np.isfinite(vector).all():
         raise InvalidInput(
             f"Option [vector_field]: a document's [{name}] is no list of up to {MAX_DIMENSIONS:,} numbers."

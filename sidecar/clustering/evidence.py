@@ -6,75 +6,47 @@ independent words stays under (√n + √p)², the edge of the Marchenko-Pastur 
 0 at the first to 1 at the second.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
+from sidecar.clustering.counts import Counts
 from sidecar.clustering.phrases import MIN_HITS
 
-# A faint topic is believed only among hits that clearly have topics: its evidence times the
-# square of the sample's must reach this.
-CONVICTION = 0.003
-# Groups found from words alone fit those words better by chance too.
+# A faint topic is believed only among hits that clearly have topics: its evidence times the square
+# of the sample's must reach this. Groups found from words alone fit those words better by chance too.
+CONVICTION = 0.0025
 CONVICTION_WITHOUT_VECTORS = 0.01
-FAMILY_EVIDENCE = 0.12  # that one subtopic must have for its parent to be split at all
-SUBTOPIC_SHARE = 0.3  # of that, for each of its siblings
-PLAIN_FIT = 0.9
+# A few hits are too few for statistics. There, a phrase that marks just the group's hits will do.
+FEW_HITS = 30
+PLAIN_FIT = 0.79
+SIBLING_SHARE = 0.3  # of the evidence for the best subtopic, which each of its siblings needs
 
 
-@dataclass(frozen=True)
-class Counts:
-    """How the phrases fall on each group, and on its surroundings: its parent, or the whole sample."""
-
-    parents: list[int]
-    sizes: NDArray[np.float32]  # (groups, 1)
-    inside: NDArray[np.float32]  # (groups, phrases) hits of the group that hold a phrase
-    surrounding_sizes: NDArray[np.float32]
-    surrounding: NDArray[np.float32]
-
-    @staticmethod
-    def of(members: NDArray[np.float32], parents: list[int], holders: csr_array) -> "Counts":
-        """`members` is (hits, groups) and `holders` (phrases, hits), both of ones and zeros."""
-        # The last column is the whole sample, which is where the parent -1 points.
-        members = np.concatenate((members, np.ones((len(members), 1), np.float32)), axis=1)
-        sizes, counts = members.sum(axis=0)[:, None], np.ascontiguousarray((holders @ members).T)
-        return Counts(parents, sizes[:-1], counts[:-1], sizes[parents], counts[parents])
-
-    @cached_property
-    def fits(self) -> NDArray[np.float32]:
-        """(groups, phrases): the F-measure of a phrase's hits as a guess at the group's."""
-        return 2 * self.inside * (self.inside >= MIN_HITS) / np.maximum(self.sizes + self.surrounding, 1)
-
-
-def convincing(counts: Counts, word_count: int, has_vectors: bool) -> list[bool]:
+def convincing(counts: Counts, word_count: int, *, has_vectors: bool) -> NDArray[np.bool_]:
     """Which groups to believe. The first `word_count` phrases are the single words."""
-    inside, around, hits = (
-        counts.inside[:, :word_count],
-        counts.surrounding[:, :word_count],
-        counts.surrounding_sizes,
-    )
-    share = counts.sizes / np.maximum(hits, 1)
-    variances = around * (hits - around) * (share * (1 - share) / np.maximum(hits, 1))
-    varies = (around >= MIN_HITS) & (variances > 0)
-    squares = (inside - share * around) ** 2 * varies / np.maximum(variances, 1e-9)
-    words, is_top = varies.sum(axis=1), np.array(counts.parents) < 0
+    parents = np.array(counts.parents, np.intp)
+    is_top, sizes, around = parents < 0, counts.sizes[:, 0], counts.surrounding_sizes[:, 0]
+    squares, words = _chi_squared(counts, word_count)
     # Any one word splits a topic in two, so a subtopic must rest on more than its best word.
     excess = squares.sum(axis=1) - words - ~is_top * (squares.max(axis=1, initial=0) - 1)
     fits = counts.fits.max(axis=1, initial=0)
-    evidence = fits * excess / np.maximum(hits[:, 0] + 2 * np.sqrt(hits[:, 0] * words), 1)
+    evidence = fits * excess / np.maximum(around + 2 * np.sqrt(around * words), 1)
 
-    overall = max(float(evidence[is_top] @ share[is_top, 0]), 0)
-    best = np.zeros(len(evidence) + 1)
-    np.maximum.at(best, counts.parents, evidence * (counts.sizes[:, 0] > 3))
-    family = best[counts.parents]
-    is_topic = (evidence * overall**2 >= (CONVICTION if has_vectors else CONVICTION_WITHOUT_VECTORS)) | (
-        (fits >= PLAIN_FIT) & (hits[:, 0] <= 30)
-    )
-    # Few words stray further from their expectation than many.
-    needed = np.minimum(FAMILY_EVIDENCE + 1.4 / np.sqrt(words + 1), 0.6)
-    is_subtopic = (family >= needed) & (evidence >= SUBTOPIC_SHARE * family)
-    believed: list[bool] = np.where(is_top, is_topic, is_subtopic).tolist()
-    return believed
+    overall = max(float(evidence[is_top] @ (sizes[is_top] / around[is_top])), 0)
+    is_topic = evidence * overall**2 >= (CONVICTION if has_vectors else CONVICTION_WITHOUT_VECTORS)
+    is_topic |= (fits >= PLAIN_FIT) & (around <= FEW_HITS)
+
+    # A topic is split only if one part clearly stands out. Few words stray further by chance than many.
+    best_sibling = ((parents[:, None] == parents) * (evidence * (sizes > 3))).max(axis=1, initial=0)
+    is_split = best_sibling >= np.minimum(0.12 + 1.4 / np.sqrt(words + 1), 0.6)
+    return np.asarray(np.where(is_top, is_topic, is_split & (evidence >= SIBLING_SHARE * best_sibling)))
+
+
+def _chi_squared(counts: Counts, word_count: int) -> tuple[NDArray[np.floating], NDArray[np.intp]]:
+    """(groups, words) statistics, and how many words vary in each group's surroundings."""
+    inside, around = counts.inside[:, :word_count], counts.surrounding[:, :word_count]
+    hits = np.maximum(counts.surrounding_sizes, 1)
+    share = counts.sizes / hits
+    variances = around * (hits - around) * (share * (1 - share) / hits)
+    varies = (around >= MIN_HITS) & (variances > 0)
+    return (inside - share * around) ** 2 * varies / np.maximum(variances, 1e-9), varies.sum(axis=1)

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from sidecar.clustering.candidates import GRADE_WEIGHTS, Candidates
 from sidecar.clustering.meaning import common_part, directions, pooled_vectors
 from sidecar.clustering.phrases import Phrases
 from sidecar.clustering.reading import Hits
-from sidecar.clustering.term_matrix import GRADE_WEIGHTS, Occurrences, Terms, term_matrix, weigh_terms
+from sidecar.clustering.term_matrix import Occurrences, Terms, term_matrix, weigh_terms
 from sidecar.text.spans import is_among
 from sidecar.text.tokens import Tokens
 from sidecar.text.vectors import WordVectors
@@ -48,12 +49,12 @@ class FeatureSpace:
 def fit_features(
     hits: Hits,
     phrases: Phrases,
-    usable: NDArray[np.bool_],
-    muted: NDArray[np.uint64],
+    candidates: Candidates,
     word_vectors: WordVectors | None,
 ) -> tuple[FeatureSpace, Features]:
+    muted = candidates.muted
     telling, found = telling_weights(hits.tokens, muted), Occurrences(phrases.positions, phrases.owners)
-    terms = weigh_terms(hits.tokens, phrases, telling, usable)
+    terms = weigh_terms(hits.tokens, phrases, telling, candidates.weights)
     vectors = _vectors(hits, telling, found, word_vectors)
     common = None if vectors is None else common_part(vectors)
     return FeatureSpace(terms, muted, word_vectors, common), Features(
@@ -72,6 +73,6 @@ def telling_weights(tokens: Tokens, muted: NDArray[np.uint64]) -> NDArray[np.flo
 def _vectors(
     hits: Hits, telling: NDArray[np.float32], found: Occurrences, model: WordVectors | None
 ) -> NDArray[np.float32] | None:
-    if hits.embeddings is not None or model is None:
+    if model is None:
         return hits.embeddings
     return pooled_vectors(hits.tokens, telling, found.positions, model)

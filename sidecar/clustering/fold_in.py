@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sidecar.clustering.documents import Documents, check_ids, read_documents
-from sidecar.clustering.fitting import Job
+from sidecar.clustering.job import Job
 from sidecar.clustering.late_topics import LateTopics
 from sidecar.clustering.model import Model, Node
 from sidecar.clustering.result import Membership, Result, Topic, TopicMap, memberships, topics_of
@@ -29,10 +29,18 @@ class Window:
     cells: list[tuple[int, int]]
 
     @staticmethod
-    def of_sample(job: Job, model: Model, places: NDArray[np.intp]) -> "Window":
+    def of_sample(job: Job, model: Model, sample: Documents, places: NDArray[np.intp]) -> "Window":
         som = train_map(model.sample.coordinates) if job.options.map else None
         cells = som.cells(model.sample.coordinates[places]) if som else []
-        return Window(job, model, len(places), model.sample.strengths[places], LateTopics(), som, cells)
+        return Window(
+            job,
+            model,
+            len(places),
+            model.sample.strengths[places],
+            LateTopics.after(sample, places),
+            som,
+            cells,
+        )
 
     def extended(self, documents: Documents) -> "Window":
         strengths, cells, late, offset = [self.strengths], list(self.cells), self.late, len(self.strengths)
@@ -69,7 +77,8 @@ class Window:
         for batch in read_documents(documents, self.job.options)[1].batches():
             hits = self.model.reading.read(batch)
             placed, leftovers = self.model.fold_in(hits)
-            late = self.late.model and (leftovers, self.late.model.fold_in(hits)[0].strengths[leftovers])
+            model = self.late.model
+            late = (leftovers, model.fold_in(hits)[0].strengths[leftovers]) if model else None
             found += memberships(self._topics(placed.strengths, late), np.arange(len(batch)))
         return found
 

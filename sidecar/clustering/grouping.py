@@ -20,6 +20,5 @@ class Grouping:
     parents: list[int]  # each group's parent, which comes before it, or -1
     sample: Placement
     place: Callable[[Features], Placement]  # row by row, so that batches do not matter
-    # (groups, terms) for a method that induces its own labels; one row for each base group in `bases`.
-    label_weights: NDArray[np.float32] | None = None
-    bases: list[list[int]] | None = None
+    # From a method that induces its labels: for each group, (the vectors merged into it, terms).
+    label_weights: list[NDArray[np.float32]] | None = None

@@ -24,7 +24,7 @@ class Hierarchy:
 
 def organise(members: NDArray[np.bool_], merge_threshold: float, child_threshold: float) -> Hierarchy:
     """`members` is (hits, groups). The most alike pair merges first, so the order of groups is no matter."""
-    bases = [[group] for group in members.any(axis=0).nonzero()[0].tolist()]
+    bases = [[group] for group in np.flatnonzero(members.any(axis=0)).tolist()]
     sets = members[:, [base[0] for base in bases]].T.astype(np.float32)
     while True:
         shared, sizes = sets @ sets.T, sets.sum(axis=1)

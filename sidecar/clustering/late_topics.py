@@ -1,16 +1,18 @@
 """Topics that appear only past the sample, fitted to the first hits that fold-in leaves over."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sidecar.clustering.documents import Documents
-from sidecar.clustering.fitting import Job, fit
+from sidecar.clustering.fitting import fit
+from sidecar.clustering.job import Job
 from sidecar.clustering.model import Model
 from sidecar.clustering.reading import RawHits
 
-LATE_SAMPLE_SIZE = 100
+LATE_SAMPLE_SIZE = 85
+CONTRAST_HITS = 15
 # Leftovers are many and unrelated, so small groups arise among them by chance.
 MIN_LATE_TOPIC = 4
 
@@ -19,10 +21,17 @@ MIN_LATE_TOPIC = 4
 class LateTopics:
     """Until its sample is full the model is provisional; that is why batches do not matter."""
 
-    sample: Documents = field(default_factory=lambda: Documents([], [], [], []))
+    contrast: Documents
+    sample: Documents
     model: Model | None = None
     positions: tuple[NDArray[np.intp], ...] = ()  # of the leftovers in the window, in parts
     strengths: tuple[NDArray[np.float32], ...] = ()  # likewise; empty while there is no model
+
+    @staticmethod
+    def after(sample: Documents, places: NDArray[np.intp]) -> "LateTopics":
+        """Some sampled hits join the leftovers, so that even leftovers all of one topic stand out."""
+        firsts = np.unique(places, return_index=True)[1]
+        return LateTopics(sample.picked(firsts[:CONTRAST_HITS].tolist()), sample[:0])
 
     def extended(
         self, batch: Documents, hits: RawHits, leftovers: NDArray[np.intp], offset: int, main: Model, job: Job
@@ -44,8 +53,9 @@ class LateTopics:
     def _fitted(self, main: Model, job: Job) -> "LateTopics":
         if len(self.sample) < MIN_LATE_TOPIC:
             return self
-        model, places = fit(self.sample, job, main)
-        sizes = np.count_nonzero(model.sample.strengths, axis=0)
+        model, places = fit(self.sample + self.contrast, job, main)
+        places = places[: len(self.sample)]
+        sizes = np.count_nonzero(model.sample.strengths[np.unique(places)], axis=0)
         known = {phrase for root in main.roots for phrase in root.phrases}
         roots = [r for r in model.roots if sizes[r.column] >= MIN_LATE_TOPIC and known.isdisjoint(r.phrases)]
         if not roots:

@@ -1,8 +1,11 @@
 """One vector for each hit, pooled from word vectors or taken from the index."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 
+from sidecar.text.lexicon import Lexicon
 from sidecar.text.spans import sum_rows
 from sidecar.text.tokens import Tokens
 from sidecar.text.vectors import WordVectors
@@ -12,9 +15,10 @@ from sidecar.text.vectors import WordVectors
 SCALE = 2048
 CAPITAL_WEIGHT = 1.3
 TITLE_WEIGHT = 1.2
-SHARED_WEIGHT = 1.5
-_USUAL_LEAN = 0.17  # even unrelated texts point this far the same way
-_CENTRING = 2.5
+SHARED_WEIGHT = 2.0  # for a word that other hits have too
+_PROBES = 32
+_USUAL_COSINE = 0.06  # of unrelated texts
+_CENTRING = 3.0
 
 
 def pooled_vectors(
@@ -31,36 +35,44 @@ def pooled_vectors(
     return sum_rows(table, rows, positions.searchsorted(tokens.starts), weights)
 
 
-def nearness(
-    word_rows: NDArray[np.intp], centres: NDArray[np.float32], tokens: Tokens, model: WordVectors
-) -> NDArray[np.float32]:
-    """The cosine of each group's phrases with its centre. `word_rows` is (groups, phrases, words); 0 pads."""
-    used = word_rows.ravel().nonzero()[0]
-    rows = word_rows.ravel()[used]
-    table = tokens.lexicon.vector_table(rows, model)
-    starts = used.searchsorted(np.arange(0, word_rows.size + 1, word_rows.shape[2]))
-    vectors = sum_rows(table, rows, starts)
-    products = vectors.reshape(*word_rows.shape[:2], -1) @ unit_rows(centres)[:, :, None]
-    cosines: NDArray[np.float32] = products.ravel() / np.maximum(_lengths(vectors).ravel(), 1e-9)
-    return cosines.reshape(word_rows.shape[:2])
+@dataclass(frozen=True)
+class GroupMeanings:
+    centres: NDArray[np.float32]  # (groups, dimensions)
+    lexicon: Lexicon
+    model: WordVectors
+
+    def nearness(self, word_rows: NDArray[np.intp]) -> NDArray[np.float32]:
+        """The cosine of each group's phrases with its centre, from (groups, phrases, words) rows; 0 pads."""
+        groups, phrases, words = word_rows.shape
+        used = word_rows.ravel().nonzero()[0]
+        rows, starts = word_rows.ravel()[used], used.searchsorted(np.arange(0, word_rows.size + 1, words))
+        vectors = sum_rows(self.lexicon.vector_table(rows, self.model), rows, starts).reshape(
+            groups, phrases, -1
+        )
+        products = np.vecdot(vectors, unit_rows(self.centres)[:, None])
+        cosines: NDArray[np.float32] = products / np.maximum(np.sqrt(np.vecdot(vectors, vectors)), 1e-9)
+        return cosines
 
 
 def common_part(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
     """What to subtract so that hits of one narrow field, or of a model that finds all alike, still differ."""
     rows = unit_rows(vectors)
-    total = rows.sum(axis=0)
-    length = max(float(np.linalg.norm(total)), 1e-9)
-    # Each hit's lean towards the others. A low rank tells what all share from what one large topic does.
-    leans = np.sort(rows @ total - 1) / length
-    shared = max(float(leans[len(leans) // 5]) - _USUAL_LEAN, 0) * _CENTRING
-    common: NDArray[np.float32] = total * np.float32(min(shared / length, 1 / len(rows)))
+    mean = rows.sum(axis=0) / len(rows)
+    length = max(float(np.linalg.norm(mean)), 1e-9)
+    # The less alike pairs tell what all hits share, apart from what a large topic's hits do.
+    cosines = np.sort(rows[:_PROBES] @ rows.T, axis=None)
+    floor = float(cosines[len(cosines) // 4]) if len(rows) > 4 else 0
+    common: NDArray[np.float32] = mean * np.float32(
+        min((max(floor - _USUAL_COSINE, 0) * _CENTRING) ** 0.5 / length, 1)
+    )
     return common
 
 
 def directions(vectors: NDArray[np.float32], common: NDArray[np.float32]) -> NDArray[np.float32]:
     """Rows of length SCALE, or zeros for a hit without a vector."""
     scaled = unit_rows(vectors - _lengths(vectors) * common if common.any() else vectors, SCALE)
-    return np.rint(scaled, out=scaled)
+    np.rint(scaled, out=scaled)
+    return scaled
 
 
 def unit_rows(rows: NDArray[np.float32], length: float = 1) -> NDArray[np.float32]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 PLAINLY_ALIKE = 0.2  # a mean similarity that makes a member, whatever the other members have
 SECOND_CLOSENESS = 0.45  # for a second topic: of a typical member's closeness to it,
 SECOND_SUPPORT = 0.4  # and of the hit's support for its first
+LEAST_FOLDED = 0.2  # strength; a small, tight group would otherwise collect hits that suit no group
 
 
 @dataclass(frozen=True)
@@ -72,24 +73,26 @@ class Siblings:
 
     def strengths(self, similarities: NDArray[np.floating]) -> NDArray[np.float32]:
         """(hits, groups) for hits outside the sample."""
-        return self._judge(_measure(similarities, self.weights, self.sizes, self.mean_degree))
+        strengths = self._judge(_measure(similarities, self.weights, self.sizes, self.mean_degree))
+        strengths[strengths < LEAST_FOLDED] = 0
+        return strengths
 
     def _judge(self, measures: _Measures) -> NDArray[np.float32]:
         pulls, supports, means = measures
         closeness = np.maximum((means - self.outside) / self.contrast, 0.01)
         is_first = _is_best(pulls)
         first_supports = supports[is_first][:, None]
-        is_second = (closeness >= SECOND_CLOSENESS) & (supports >= SECOND_SUPPORT * first_supports)
+        is_close = (closeness >= SECOND_CLOSENESS) | (means - self.outside >= PLAINLY_ALIKE)
+        is_second = is_close & (supports >= SECOND_SUPPORT * first_supports)
         is_firm = (supports > self.least_support) | ((means >= PLAINLY_ALIKE) & (pulls > 0))
         # A typical member gets two thirds.
-        strengths: NDArray[np.float32] = closeness / (closeness + 0.5) * ((is_first | is_second) & is_firm)
-        return strengths
+        return np.asarray(closeness / (closeness + 0.5) * ((is_first | is_second) & is_firm), np.float32)
 
 
 def fit_siblings(
     graph: Graph, members: NDArray[np.float32], strength: float
 ) -> tuple[Siblings, NDArray[np.float32]]:
-    """The rule, and the sample's strengths by it. A hit needs `strength` times the median member's support."""
+    """The rule, and the sample's strengths. A hit needs `strength` times the median member's support."""
     ones = np.ones((len(members), 1), np.float32)
     weights = np.concatenate((graph.pull_weights(members), members, ones), axis=1)
     sizes = members.sum(axis=0)

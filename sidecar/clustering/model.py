@@ -11,8 +11,7 @@ from sidecar.clustering.features import Features, FeatureSpace
 from sidecar.clustering.grouping import Placement
 from sidecar.clustering.reading import RawHits, Reading
 
-
-LOOSE = 0.35  # the strength below which a late topic may claim a hit
+_LOOSE = 0.35  # the strength below which a late topic may claim a hit
 
 
 class Node(NamedTuple):
@@ -32,7 +31,7 @@ class Model:
     sample: Placement
 
     def fold_in(self, raw: RawHits) -> tuple[Placement, NDArray[np.intp]]:
-        """The hits' places, and which of them are left over: in no topic, and no copy of a sampled hit."""
+        """The hits' places, and which of them are left over: firmly in no topic, and no copy of a sampled hit."""
         hits = self.reading.clean(raw)
         placed = self.place(self.space.features(hits))
         # A sampled hit was placed without its likeness to itself, so a copy takes its place outright.
@@ -41,5 +40,5 @@ class Model:
         is_copy = self.fingerprints.take(originals, mode="clip") == fingerprints
         placed.strengths[is_copy] = self.sample.strengths[originals[is_copy]]
         placed.coordinates[is_copy] = self.sample.coordinates[originals[is_copy]]
-        is_placed = placed.strengths[:, [root.column for root in self.roots]].max(axis=1, initial=0) > LOOSE
+        is_placed = placed.strengths[:, [root.column for root in self.roots]].max(axis=1, initial=0) > _LOOSE
         return placed, (~(is_placed | is_copy)).nonzero()[0]

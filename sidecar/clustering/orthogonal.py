@@ -65,7 +65,5 @@ def group(features: Features, options: ClusterOptions) -> Grouping:
         coordinates = vectors * svd.singular_values
         return Placement(hierarchy.strengths(strengths.astype(np.float32)), coordinates.astype(np.float32))
 
-    label_weights = svd.term_vectors.T.astype(np.float32)
-    return Grouping(
-        hierarchy.parents, place(features), place, label_weights=label_weights, bases=hierarchy.bases
-    )
+    weights = svd.term_vectors.T.astype(np.float32)
+    return Grouping(hierarchy.parents, place(features), place, [weights[base] for base in hierarchy.bases])

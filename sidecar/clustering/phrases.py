@@ -1,6 +1,7 @@
 """The sample's terms: words that several hits share, and its complete, stable, significant phrases."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ class Phrases:
     """Single words come first. The order depends on the sample alone."""
 
     lengths: NDArray[np.intp]
+    stabilities: NDArray[np.float64]
     is_fragment: NDArray[np.bool_]  # whether it mostly occurs inside one longer phrase, as "Elton" does
     hit_counts: NDArray[np.intp]
     capital_shares: NDArray[np.float64]  # of occurrences that begin with a capitalised word
@@ -37,11 +39,13 @@ class Phrases:
         return int(self.lengths.searchsorted(2))
 
     def words(self, values: NDArray[Any]) -> NDArray[Any]:
-        """(MAX_WORDS, phrases) of a per-token array at each first occurrence, padded with 0."""
+        """(MAX_WORDS, phrases) of a per-token array at each first occurrence, padded with a break's value."""
+        return values.take(self._word_positions)
+
+    @cached_property
+    def _word_positions(self) -> NDArray[np.intp]:
         offsets = np.arange(MAX_WORDS)[:, None]
-        found = values.take(self.positions[self.starts[:-1]] + offsets, mode="clip")
-        found[offsets >= self.lengths] = 0
-        return found
+        return np.where(offsets < self.lengths, self.positions[self.starts[:-1]] + offsets, -1)
 
 
 def find_phrases(tokens: Tokens) -> Phrases:
@@ -72,13 +76,24 @@ def find_phrases(tokens: Tokens) -> Phrases:
     owners = np.arange(len(chosen)).repeat(frequencies)
     return Phrases(
         repeats.lengths[chosen],
+        repeats.stabilities[chosen],
         _fragments(repeats, grades[begins], grades[ends - 1])[chosen],
         hit_counts[significant],
-        np.bincount(owners, tokens.capitals[positions], len(chosen)) / frequencies,
+        _capital_shares(tokens, positions, owners),
         np.concatenate(([0], frequencies.cumsum())),
         positions,
         owners,
     )
+
+
+def _capital_shares(
+    tokens: Tokens, positions: NDArray[np.intp], owners: NDArray[np.intp]
+) -> NDArray[np.float64]:
+    # Any word has a capital when it opens a sentence, so such a use says little.
+    is_inner, capitals = tokens.grades[positions - 1] != Grade.BREAK, tokens.capitals[positions]
+    counted = np.bincount(owners, 0.15 + 0.85 * is_inner)
+    shares: NDArray[np.float64] = np.bincount(owners, capitals * (0.1 + 0.9 * is_inner)) / counted
+    return shares
 
 
 def _fragments(

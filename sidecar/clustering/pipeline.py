@@ -6,12 +6,14 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from sidecar.clustering.documents import Documents, check_ids, read_documents
-from sidecar.clustering.fitting import Job, fit
+from sidecar.clustering.fitting import fit
 from sidecar.clustering.fold_in import Window
+from sidecar.clustering.job import Job
 from sidecar.clustering.options import MAX_QUERY_LENGTH, ClusterOptions
 from sidecar.clustering.result import Result
 from sidecar.errors import InvalidInput
-from sidecar.text.vectors import WordVectors
+from sidecar.text.tokens import tokenise
+from sidecar.text.vectors import WordVectors, english_vectors
 
 
 def cluster_documents(
@@ -38,12 +40,15 @@ def cluster_documents(
 
     # One blank hit stands in for none, so that even an empty result can take more in.
     model, places = fit(sample if ids else Documents([""], [""], [], []), job)
-    return Window.of_sample(job, model, places[: len(sample)]).extended(rest).result(tuple(ids))
+    return Window.of_sample(job, model, sample, places[: len(sample)]).extended(rest).result(tuple(ids))
 
 
 def warm_up(vectors: WordVectors | None = None) -> None:
     """Load all that the first request would wait for, and leave the other cores to the other workers."""
     threadpool_limits(1)
+    # Learnt before the workers fork, the commonest words are in memory once for all of them.
+    common = tokenise([" ".join(filter(str.isascii, english_vectors().whole_words())), ""], ("en",), ["en"])
+    common.lexicon.vector_table(common.rows, english_vectors())
     titles = ["red apples", "green apples", "fast cars", "slow cars", "苹果手机", "ภาษาไทย"]
     for code in {"en", *(vectors.languages if vectors else ())}:
         options = ClusterOptions(sample_size=4, map=True, language=code)

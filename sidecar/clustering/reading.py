@@ -72,6 +72,7 @@ class Sample:
     hits: Hits
     fingerprints: NDArray[np.uint64]  # ascending
     places: NDArray[np.intp]  # each document's place among `hits`
+    weights: NDArray[np.float64]  # how many hits each one counts for when topics are ranked
 
 
 def read_sample(
@@ -88,9 +89,10 @@ def read_sample(
     unique, firsts, copies = np.unique(fingerprints[places], return_index=True, return_counts=True)
     # A text can be a topic by itself when its copies are many, as in logs. Then it counts as two hits.
     enough = 2 if 2 * len(unique) <= len(documents) else _COPIES_FOR_A_TOPIC
-    chosen = places[firsts].repeat(1 + (copies >= enough))
+    rows = 1 + (copies >= enough)
+    chosen, weights = places[firsts].repeat(rows), np.where(rows > 1, copies / 2, 1).repeat(rows)
     kept = fingerprints[chosen]
-    return reading, Sample(hits.picked(chosen), kept, kept.searchsorted(fingerprints[places]))
+    return reading, Sample(hits.picked(chosen), kept, kept.searchsorted(fingerprints[places]), weights)
 
 
 def _first_reading(documents: Documents, options: ClusterOptions) -> tuple[Reading, RawHits]:

@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sidecar.clustering.labels import JOINER
+from sidecar.clustering.labels import OTHER_TOPICS as OTHER_TOPICS
 from sidecar.clustering.model import Node
-
-OTHER_TOPICS = "Other topics"
 
 
 @dataclass(frozen=True, eq=False)

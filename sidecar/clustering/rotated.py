@@ -16,9 +16,9 @@ from sidecar.clustering.merging import Merged, merge_groups
 from sidecar.clustering.options import ClusterOptions
 from sidecar.clustering.similarity import Similarity
 
-STRENGTH = 0.33
+STRENGTH = 0.32
 MERGE_THRESHOLD = 0.16
-CHILD_THRESHOLD = 0.25
+CHILD_THRESHOLD = 0.15
 MIN_PARENT = 10  # sampled hits
 MIN_SUBTOPIC = 3
 
@@ -61,7 +61,7 @@ def group(features: Features, options: ClusterOptions) -> Grouping:
 def _axes(graph: Graph, options: ClusterOptions) -> NDArray[np.float32]:
     hits = len(graph.damping)
     # More axes than topics: merging finds the number of topics, and the rest become subtopics.
-    count = min(max(int(1.6 * min(hits, 400) ** 0.5), options.size + 1), hits // 2)
+    count = min(max(int(2 * min(hits, 256) ** 0.5), options.size + 1), hits // 2)
     values, axes = leading_axes(graph.similarities, graph.damping, count)
     if options.quality and len(values):
         qualities = np.sqrt((values**2).cumsum() / (values**2).sum())
@@ -79,7 +79,7 @@ def _nest(
     pending = [(-1, np.ones((len(fine), 1), bool), tops, 1)] if tops else []
     for parent, inside, groups, depth in pending:
         members = fine @ _columns(groups, fine.shape[1]) * inside
-        members = graph.regroup(members) if parent < 0 else members
+        members = graph.regroup(members) * inside
         is_large = members.sum(axis=0) >= (2 if parent < 0 else MIN_SUBTOPIC)
         groups = [merged for merged, kept in zip(groups, is_large.tolist(), strict=True) if kept]
         if len(groups) < (1 if parent < 0 else 2):

@@ -15,7 +15,7 @@ from sidecar.clustering.term_matrix import presence
 
 # The paper gives neither the rank nor the rounding.
 QUALITY = 0.65
-ROUNDING = 0.5
+ROUNDING = 0.4
 MAX_RANK = 30
 MAX_GROUPS = 100
 MAX_TERMS = 1_000
@@ -56,8 +56,6 @@ def group(features: Features, options: ClusterOptions) -> Grouping:
         strengths = hierarchy.strengths(base_strengths(signatures(binary, svd, rounding)))
         return Placement(strengths, (binary @ svd.term_vectors).astype(np.float32))
 
-    label_weights = np.zeros((len(patterns), len(hit_counts)), np.float32)
-    label_weights[:, columns] = patterns @ svd.term_vectors @ svd.term_vectors.T * patterns
-    return Grouping(
-        hierarchy.parents, place(features), place, label_weights=label_weights, bases=hierarchy.bases
-    )
+    weights = np.zeros((len(patterns), len(hit_counts)), np.float32)
+    weights[:, columns] = patterns @ svd.term_vectors @ svd.term_vectors.T * patterns
+    return Grouping(hierarchy.parents, place(features), place, [weights[base] for base in hierarchy.bases])

@@ -14,8 +14,6 @@ from sidecar.text.tokens import Tokens
 
 TITLE_WEIGHT = 1.5
 CAPITAL_WEIGHT = 1.6  # a word that is always capitalised is a name, and names make topics
-GRADE_WEIGHTS = np.array([0, 0, 0, 0.4, 0.4, 1], np.float32)
-PHRASE_WEIGHT = 0.35
 PART_WEIGHT = 0.35
 CHARACTER_WEIGHT = 0.7  # a Chinese character means more than the opening letters of a word
 # English has a list of weak words. Elsewhere rarity must tell the general words from the telling ones.
@@ -43,7 +41,7 @@ class Terms:
 
     @cached_property
     def _prefixes(self) -> tuple[NDArray[np.uint64], NDArray[np.intp], NDArray[np.bool_]]:
-        """Sorted hashes of all beginnings of phrases, the term that each one completes or -1, and a filter."""
+        """Sorted hashes of all beginnings of phrases, the term that each completes or -1, and a filter."""
         hashes = self.words.copy()
         for row in range(1, MAX_WORDS):
             hashes[row] = np.where(hashes[row], hashes[row - 1] * _MIX + hashes[row], hashes[row - 1])
@@ -71,12 +69,13 @@ class Terms:
 
 
 def weigh_terms(
-    tokens: Tokens, phrases: Phrases, telling: NDArray[np.float32], usable: NDArray[np.bool_]
+    tokens: Tokens, phrases: Phrases, telling: NDArray[np.float32], phrase_weights: NDArray[np.float64]
 ) -> Terms:
-    """`telling` is each token's weight by grade, and `usable` marks the phrases that may group hits."""
-    weights = phrases.words(telling).max(axis=0) * usable * _idf(phrases.hit_counts, tokens)
-    weights *= np.where(phrases.lengths > 1, PHRASE_WEIGHT, 1) * (
-        1 + (CAPITAL_WEIGHT - 1) * phrases.capital_shares
+    """`telling` is each token's weight by grade."""
+    weights = (
+        phrase_weights
+        * _idf(phrases.hit_counts, tokens)
+        * (1 + (CAPITAL_WEIGHT - 1) * phrases.capital_shares)
     )
 
     positions, keys = _parts(tokens, telling)
@@ -121,11 +120,9 @@ def term_matrix(tokens: Tokens, terms: Terms, found: Occurrences, telling: NDArr
     return sparse_rows(values, columns, row_starts, len(terms.weights))
 
 
-def presence(matrix: csr_array, rows: int | None = None) -> csr_array:
-    """The papers' binary matrix, or its first rows."""
-    starts = matrix.indptr if rows is None else matrix.indptr[: rows + 1]
-    ones = np.ones(starts[-1], np.float32)
-    return sparse_rows(ones, matrix.indices[: len(ones)], starts, matrix.shape[1])
+def presence(matrix: csr_array) -> csr_array:
+    """The papers' binary matrix."""
+    return sparse_rows(np.ones(len(matrix.data), np.float32), matrix.indices, matrix.indptr, matrix.shape[1])
 
 
 def _idf(hit_counts: NDArray[np.intp], tokens: Tokens) -> NDArray[np.float64]:

@@ -11,6 +11,7 @@ from sidecar.text.tokens import Tokens
 
 _HITS_FOR_A_SITE_NAME = 3
 _HITS_FOR_A_FOOTER = 5
+_WORDS_IN_A_SENTENCE = 3
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,9 @@ def find_boilerplate(tokens: Tokens, runs: Runs) -> NDArray[np.uint64]:
     example = order[firsts]
 
     is_site_name = runs.in_tail[example] & (counts >= _HITS_FOR_A_SITE_NAME)
-    is_footer = (counts >= _HITS_FOR_A_FOOTER) & (counts > 0.7 * tokens.hit_count)
+    # A short run or a title that most hits share may be their largest topic. A sentence is not.
+    is_sentence = (runs.lengths[example] >= _WORDS_IN_A_SENTENCE) & ~tokens.in_title[runs.starts[example]]
+    is_footer = counts >= np.maximum(np.where(is_sentence, 0.6, 0.9) * tokens.hit_count, _HITS_FOR_A_FOOTER)
     return keys[firsts[is_site_name | is_footer]]
 
 

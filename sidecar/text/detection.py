@@ -9,10 +9,11 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from sidecar.text.language_codes import LANGUAGE_NAMES
 from sidecar.text.languages import SCRIPT_LANGUAGES, language, script_of
-from sidecar.text.spans import sum_rows
+from sidecar.text.spans import sparse_rows
 
 # Ties go to the earlier language.
 CODES = tuple(dict.fromkeys(["en", "zh", "es", "de", "fr", "pt", "it", "ru", "ar", "hi", *LANGUAGE_NAMES]))
@@ -30,12 +31,13 @@ _TELLTALES = {letter: letters for letters in _LETTERS for letter in letters}
 class Clues:
     """Each word is one kind of clue, and each kind gives votes to languages."""
 
-    words: dict[str, int]
-    kinds: dict[str | None, int]
+    spellings: dict[str | None, int]  # the first kinds: a script or some letters
+    stop_words: dict[str, int]  # the others: one for each stop word
     votes: NDArray[np.float32]  # (kinds, CODES)
+    is_latin_word: NDArray[np.bool_]  # (kinds,)
 
     def kind_of(self, word: str) -> int:
-        return self.words.get(word.lower()) or self.kinds[_spelling(word)]
+        return self.stop_words.get(word.lower()) or self.spellings[_spelling(word)]
 
 
 def _spelling(word: str) -> str | None:
@@ -50,38 +52,51 @@ def clues() -> Clues:
     spellings |= {letters: dict.fromkeys(codes, _VOTE // 2) for letters, codes in _LETTERS.items()}
     spellings |= {script: dict.fromkeys(codes, _VOTE) for script, codes in SCRIPT_LANGUAGES.items()}
     spellings["Han"]["ja"] = _VOTE * 3 // 4  # kana must make up the difference
-    kinds = {spelling: kind for kind, spelling in enumerate(spellings)}
-    rows = [tuple(votes.items()) for votes in spellings.values()]
-    speakers: dict[str, list[str]] = {}
-    for code in CODES:
+    speakers: dict[str, list[int]] = {}
+    for column, code in enumerate(CODES):
         for word in language(code).stop_words:
             if len(word) > 1 or not word.isascii():
-                speakers.setdefault(word, []).append(code)
-    row_kinds: dict[tuple[tuple[str, int], ...], int] = {}
-    words = {}
-    for word, codes in speakers.items():
-        row = (*spellings[_spelling(word)].items(), *((code, _VOTE) for code in codes))
-        words[word] = row_kinds.setdefault(row, len(rows) + len(row_kinds))
-    votes = np.zeros((len(rows) + len(row_kinds), len(CODES)), np.float32)
-    for kind, row in enumerate([*rows, *row_kinds]):
-        for code, count in row:
-            votes[kind, CODES.index(code)] += count
-    return Clues(words, kinds, votes)
+                speakers.setdefault(word, []).append(column)
+    kinds = {spelling: kind for kind, spelling in enumerate(spellings)}
+    words = {word: kind for kind, word in enumerate(speakers, len(kinds))}
+    votes = np.zeros((len(kinds) + len(words), len(CODES)), np.float32)
+    votes[: len(kinds)] = [[counts.get(code, 0) for code in CODES] for counts in spellings.values()]
+    votes[len(kinds) :] = votes[[kinds[_spelling(word)] for word in words]]
+    rows = [words[word] for word, columns in speakers.items() for _ in columns]
+    votes[rows, [column for columns in speakers.values() for column in columns]] += _VOTE
+    return Clues(
+        kinds, words, votes, np.array([False] * len(kinds) + [not script_of(word) for word in words])
+    )
 
 
-def count_votes(kinds: NDArray[np.integer], starts: NDArray[np.intp]) -> NDArray[np.float32]:
-    """(hits, CODES), from the kind of clue that each token is."""
-    return sum_rows(clues().votes, kinds, starts)
+def find_clues(kinds: NDArray[np.uint16], hits: NDArray[np.intp]) -> csr_array:
+    """(hits, kinds): the clues in each hit, from each token's kind and hit.
+
+    A stop word counts once a hit, so that a text on cars does not turn French.
+    """
+    table = clues()
+    codes = np.sort(hits << 16 | kinds)
+    firsts = np.concatenate(([True], codes[1:] != codes[:-1])).nonzero()[0]
+    counts = np.diff(firsts, append=len(codes))
+    codes = codes[firsts]
+    counts[codes & 0xFFFF >= len(table.spellings)] = 1
+    starts = codes.searchsorted(np.arange(hits[-1] + 2) << 16)
+    return sparse_rows(counts.astype(np.float32), codes & 0xFFFF, starts, len(table.votes))
 
 
-def main_language(votes: NDArray[np.float32]) -> str:
-    return CODES[int(votes.sum(axis=0, dtype=np.float64).argmax())]
+def main_language(found: csr_array) -> str:
+    table = clues()
+    kinds, places = np.unique(found.indices, return_inverse=True)
+    votes = table.votes[kinds] * np.bincount(places, found.data)[:, None]
+    # One word is no evidence, however many hits have it: it may be the query.
+    strongest_word = votes[table.is_latin_word[kinds]].max(axis=0, initial=0)
+    return CODES[int((votes.sum(axis=0) - 0.9 * strongest_word).argmax())]
 
 
-def hit_languages(votes: NDArray[np.float32], known: tuple[str, ...]) -> NDArray[np.intp]:
+def hit_languages(found: csr_array, known: tuple[str, ...]) -> NDArray[np.intp]:
     """Each hit's place in CODES. `known` starts with the main language; its others need less evidence."""
     needed_lead = np.full(len(CODES), 2.5 * _VOTE, np.float32)
     needed_lead[[CODES.index(code) for code in known]] = _VOTE / 2
     needed_lead[CODES.index(known[0])] = 0
-    found: NDArray[np.intp] = (votes - needed_lead).argmax(axis=1)
-    return found
+    places: NDArray[np.intp] = (found @ clues().votes - needed_lead).argmax(axis=1)
+    return places

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -60,9 +61,8 @@ class Dictionaries:
 
     def _rewrite(self, tokens: Tokens) -> Tokens:
         lexicon, key_list = tokens.lexicon, tokens.keys.tolist()
-        rows, senses, keys, grades = (
-            a.copy() for a in (tokens.rows, tokens.senses, tokens.keys, tokens.grades)
-        )
+        rows, senses = tokens.rows.copy(), tokens.senses.copy()
+        keys, grades = tokens.keys.copy(), tokens.grades.copy()
         kept, end = np.ones(len(keys), bool), 0
         for start in np.flatnonzero(np.isin(keys, np.array(list(self.rules), np.uint64))).tolist():
             rules = self.rules[key_list[start]] if start >= end else []
@@ -86,4 +86,4 @@ def stem_keys(texts: list[str], language: str) -> list[tuple[int, ...]]:
         return []
     tokens = tokenise([field for text in texts for field in (text, "")], (language,), [language] * len(texts))
     keys, starts = tokens.keys.tolist(), tokens.starts.tolist()
-    return [tuple(filter(None, keys[start:end])) for start, end in zip(starts, starts[1:], strict=False)]
+    return [tuple(filter(None, keys[start:end])) for start, end in pairwise(starts)]

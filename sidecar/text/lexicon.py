@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from sidecar.text.chunks import ChunkMemory
 from sidecar.text.detection import clues
-from sidecar.text.languages import PARTS_PER_WORD, language
+from sidecar.text.languages import PARTS_PER_WORD, Grade, language
 from sidecar.text.vectors import WordVectors
 from sidecar.text.words import BREAK, DIVIDER, FIELD_END, split_forms, word_of
 
@@ -30,7 +30,7 @@ MEANING = np.dtype([("key", "u8"), ("grade", "u1"), ("_", "V7")])
 def keys_of(texts: list[str]) -> NDArray[np.uint64]:
     """Odd 64-bit hashes, the same in every process. That leaves 0 to mean no word."""
     digests = b"".join([blake2b(text.encode(errors="replace"), digest_size=8).digest() for text in texts])
-    return np.frombuffer(digests, "<u8") | np.uint64(1)
+    return np.asarray(np.frombuffer(digests, "<u8") | np.uint64(1))
 
 
 class _Column:
@@ -136,8 +136,10 @@ def _read(words: list[str], code: str) -> NDArray[Any]:
     for word in words:
         reader = reader_of(word)
         folded = reader.fold(word)
-        stems.append(reader.stem(folded))
-        grades.append(reader.grade(word, folded))
+        grade = reader.grade(word, folded)
+        grades.append(grade)
+        # A stop word must not share a key with a word that counts, as "us" would with "US".
+        stems.append(reader.stem(folded) if grade > Grade.STOP else f".{folded}")
     records = np.zeros(len(words), MEANING)
     records["key"], records["grade"] = keys_of(stems), grades
     return records

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 def spans(starts: NDArray[np.intp], lengths: NDArray[np.intp]) -> NDArray[np.intp]:
     """All of range(start, start + length), one range after another."""
-    offsets = (starts - lengths.cumsum() + lengths).repeat(lengths)
+    offsets: NDArray[np.intp] = (starts - lengths.cumsum() + lengths).repeat(lengths)
     offsets += np.arange(len(offsets))
     return offsets
 

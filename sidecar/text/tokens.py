@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from sidecar.text.detection import CODES, count_votes, hit_languages, main_language
+from sidecar.text.detection import CODES, find_clues, hit_languages, main_language
 from sidecar.text.lexicon import FIELD_END_ROW, Lexicon, shared_lexicon
 from sidecar.text.markup import strip_markup
 from sidecar.text.spans import spans
@@ -82,7 +83,7 @@ def tokenise(
     starts, hits = field_starts[::2], field_of_token >> 1
     spellings = lexicon.spellings(rows)
 
-    languages, spoken = _languages(count_votes(spellings["clue"], starts), languages, stated, learn)
+    languages, spoken = _languages(find_clues(spellings["clue"], hits), languages, stated, learn)
     meanings = lexicon.meanings(rows, languages[0])
     for index in set(spoken.tolist()) - {CODES.index(languages[0])}:
         foreign = (spoken == index)[hits]
@@ -110,23 +111,23 @@ def _joined(fields: Sequence[str]) -> str:
 
 
 def _languages(
-    votes: NDArray[np.float32],
+    clues: csr_array,
     expected: tuple[str, ...],
     stated: Sequence[str | None],
     learn: bool,
 ) -> tuple[tuple[str, ...], NDArray[np.intp]]:
     given = np.array([CODES.index(code) if code else -1 for code in stated], np.intp)
     if not expected:
-        mostly_stated = (given >= 0).sum() * 2 > len(votes)
+        mostly_stated = (given >= 0).sum() * 2 > len(given)
         expected = (
-            CODES[np.bincount(given[given >= 0]).argmax()] if mostly_stated else main_language(votes),
+            CODES[np.bincount(given[given >= 0]).argmax()] if mostly_stated else main_language(clues),
         )
-    spoken = hit_languages(votes, expected)
+    spoken = hit_languages(clues, expected)
     if len(given):
         spoken = np.where(given >= 0, given, spoken)
     if learn:
         common = np.flatnonzero(np.bincount(spoken) >= _HITS_TO_KNOW_A_LANGUAGE)
         found = tuple(dict.fromkeys([*expected, *(CODES[index] for index in common)]))
         if found != expected:
-            return _languages(votes, found, stated, learn=False)
+            return _languages(clues, found, stated, learn=False)
     return expected, spoken

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distribution
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,13 @@ class WordVectors:
 
     def covers(self, language: str) -> bool:
         return not self.languages or language in self.languages
+
+    def whole_words(self) -> list[str]:
+        """The words that have a row of their own, which makes them the language's commonest."""
+        tokens = sorted(self.tokenizer.get_vocab().items(), key=itemgetter(1))
+        return [
+            token[1:] for token, _ in tokens if token[0] == "▁" and len(token) > 3 and token[1:].isalpha()
+        ]
 
     def embed(self, words: list[str]) -> NDArray[np.float32]:
         """(words, dimensions). The length of a vector says how telling its word is."""

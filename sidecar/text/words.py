@@ -15,6 +15,7 @@ DIVIDER = "|"
 FIELD_END = "\0"
 MAX_WORD_LENGTH = 40
 
+_LONGEST_ABBREVIATION = 3
 _JOINERS = " -/"
 _DIVIDERS = frozenset(["|", "||", "-", "--", "–", "—", "::", "·", "•", "»", "~"])
 _INVISIBLE = regex.compile(r"[\u00ad\u200b\u200e\u200f\u2060\ufeff\ufe0f™®©]")
@@ -47,8 +48,10 @@ _HANGUL_PARTICLE = regex.compile(
 
 def split_forms(chunk: str) -> list[str]:
     if chunk.isascii():
-        if chunk.isalnum() and len(chunk) <= MAX_WORD_LENGTH:
-            return [" " + chunk]
+        # Most chunks are a plain word, perhaps before a mark, and need no regular expression.
+        word = chunk.rstrip(".,;:!?)")
+        if word.isalnum() and _LONGEST_ABBREVIATION < len(word) <= MAX_WORD_LENGTH:
+            return [" " + word] if word == chunk else [" " + word, BREAK]
     else:
         chunk = unicodedata.normalize("NFKC", _INVISIBLE.sub("", chunk))
     if chunk in _DIVIDERS:
