@@ -27,7 +27,7 @@ export class TreeView {
     );
     setChildren(
       this.element,
-      this.#item(null, everything, root),
+      this.#item(null, everything),
       topics.map((topic) => this.#branch(topic, largest)),
     );
   }
@@ -40,8 +40,9 @@ export class TreeView {
     }
   }
 
-  #item(topic, row, name) {
-    const item = el("li", { role: "treeitem", "aria-label": name }, row);
+  #item(topic, row) {
+    row.id = `row-${topic?.id ?? "all"}`;
+    const item = el("li", { role: "treeitem", "aria-labelledby": row.id }, row);
     row.addEventListener("click", () => this.#select(topic));
     this.#items.set(topic, item);
     return item;
@@ -61,7 +62,7 @@ export class TreeView {
       el("span", { class: "label", dir: "auto" }, topic.label),
       el("span", { class: "count" }, topic.count.toLocaleString("en")),
     );
-    const item = this.#item(topic, row, `${topic.label}, ${topic.count}`);
+    const item = this.#item(topic, row);
     if (topic.children.length) {
       item.ariaExpanded = "false";
       item.append(

@@ -62,6 +62,7 @@ export class TreemapView {
       width > 30 &&
         height > 20 && [
           el("span", { class: "label", dir: "auto" }, topic.label),
+          " ",
           (opens || height > 46) && el("span", { class: "count" }, topic.count.toLocaleString("en")),
         ],
       () => this.#select(tile.ariaPressed === "true" ? topic.parent : topic),
