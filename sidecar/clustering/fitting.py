@@ -22,6 +22,7 @@ from sidecar.clustering.pruning import prune
 from sidecar.clustering.reading import read_sample
 from sidecar.clustering.shortlists import best_matching, induced
 from sidecar.clustering.wording import Wording
+from sidecar.text.deadline import check_time
 
 _METHODS: dict[str, Callable[[Features, ClusterOptions], Grouping]] = {
     "rotated": rotated.group,
@@ -34,20 +35,20 @@ def fit(documents: Documents, job: Job, main: Model | None = None) -> tuple[Mode
     """The model, and each document's row in its sample. Leftovers come with the `main` model."""
     reading, sample = read_sample(documents, job.options, main.reading if main else None)
     tokens = sample.hits.tokens
-    job.check_time()
+    check_time()
 
     phrases = find_phrases(tokens)
     muted = main.space.muted if main else job.query_keys(reading.languages)
     candidates = judge_phrases(tokens, phrases, muted, job.excluded_labels())
-    job.check_time()
+    check_time()
 
     # A late topic must show in shared words, which also spares pooling each leftover's vectors twice.
     word_vectors = None if main else job.word_vectors(reading.languages[0])
     space, features = fit_features(sample.hits, phrases, candidates, word_vectors)
-    job.check_time()
+    check_time()
 
     grouping = _METHODS[job.options.method](features, job.options)
-    job.check_time()
+    check_time()
 
     counts = count_phrases(grouping, features, len(phrases))
     if grouping.label_weights is not None:

@@ -14,6 +14,7 @@ from sidecar.clustering.late_topics import LateTopics
 from sidecar.clustering.model import Model, Node
 from sidecar.clustering.result import Membership, Result, Topic, TopicMap, memberships, topics_of
 from sidecar.clustering.som import SelfOrganisingMap, train_map
+from sidecar.text.deadline import check_time
 
 
 @dataclass(frozen=True)
@@ -45,16 +46,14 @@ class Window:
     def extended(self, documents: Documents) -> "Window":
         strengths, cells, late, offset = [self.strengths], list(self.cells), self.late, len(self.strengths)
         for batch in documents.batches():
-            self.job.check_time()
+            check_time()
             hits = self.model.reading.read(batch)
             placed, leftovers = self.model.fold_in(hits)
             strengths.append(placed.strengths)
             cells += self.som.cells(placed.coordinates) if self.som else []
             late = late.extended(batch, hits, leftovers, offset, self.model, self.job)
             offset += len(batch)
-        # The deadline was for the call that set it, and the result may be kept far longer.
-        job = replace(self.job, deadline=None)
-        return Window(job, self.model, self.sampled, np.concatenate(strengths), late, self.som, cells)
+        return replace(self, strengths=np.concatenate(strengths), late=late, cells=cells)
 
     def result(self, ids: tuple[Any, ...]) -> Result:
         late = self.late

@@ -1,6 +1,5 @@
 """What stays the same from a fit through all its fold-ins."""
 
-import time
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,7 +8,6 @@ from numpy.typing import NDArray
 
 from sidecar.clustering.labels import JOINER
 from sidecar.clustering.options import ClusterOptions
-from sidecar.errors import OutOfTime
 from sidecar.text.dictionaries import stem_keys
 from sidecar.text.patterns import Patterns, is_pattern
 from sidecar.text.vectors import WordVectors, english_vectors
@@ -20,11 +18,6 @@ class Job:
     query: str
     options: ClusterOptions
     vectors: WordVectors | None  # the server's own model
-    deadline: float | None
-
-    def check_time(self) -> None:
-        if self.deadline is not None and time.monotonic() > self.deadline:
-            raise OutOfTime("Clustering ran out of time. Lower sample_size or window_size.")
 
     def word_vectors(self, language: str) -> WordVectors | None:
         options = self.options

@@ -71,8 +71,7 @@ def common_part(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
 def directions(vectors: NDArray[np.float32], common: NDArray[np.float32]) -> NDArray[np.float32]:
     """Rows of length SCALE, or zeros for a hit without a vector."""
     scaled = unit_rows(vectors - _lengths(vectors) * common if common.any() else vectors, SCALE)
-    np.rint(scaled, out=scaled)
-    return scaled
+    return np.asarray(np.rint(scaled, out=scaled), np.float32)
 
 
 def unit_rows(rows: NDArray[np.float32], length: float = 1) -> NDArray[np.float32]:

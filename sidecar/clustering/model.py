@@ -31,7 +31,7 @@ class Model:
     sample: Placement
 
     def fold_in(self, raw: RawHits) -> tuple[Placement, NDArray[np.intp]]:
-        """The hits' places, and which of them are left over: firmly in no topic, and no copy of a sampled hit."""
+        """The hits' places, and the leftovers: those firmly in no topic that are no copy of a sampled hit."""
         hits = self.reading.clean(raw)
         placed = self.place(self.space.features(hits))
         # A sampled hit was placed without its likeness to itself, so a copy takes its place outright.

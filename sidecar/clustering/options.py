@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_args, get_type_hints
 import msgspec
 from msgspec import Meta, inspect
 
-from sidecar.errors import InvalidInput
+from sidecar.errors import InvalidInput, TooLarge
 from sidecar.text.language_codes import LANGUAGE_NAMES, language_code
 from sidecar.text.patterns import Patterns
 
@@ -92,6 +92,11 @@ class ClusterOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_f
             raise InvalidInput(
                 f"Option [language] cannot be {reprlib.repr(self.language)}. "
                 f"Use auto or an ISO 639-1 code: {', '.join(LANGUAGE_NAMES)}."
+            )
+        count = sum(group.count(",") + 1 if isinstance(group, str) else len(group) for group in self.synonyms)
+        if count > MAX_DICTIONARY_ENTRIES:
+            raise TooLarge(
+                f"Option [synonyms] has {count:,} entries. Use at most {MAX_DICTIONARY_ENTRIES:,}."
             )
         for name in ("exclude_labels", "stop_words"):
             try:

@@ -12,6 +12,7 @@ from sidecar.clustering.job import Job
 from sidecar.clustering.options import MAX_QUERY_LENGTH, ClusterOptions
 from sidecar.clustering.result import Result
 from sidecar.errors import InvalidInput
+from sidecar.text.deadline import until
 from sidecar.text.tokens import tokenise
 from sidecar.text.vectors import WordVectors, english_vectors
 
@@ -28,7 +29,7 @@ def cluster_documents(
     if not isinstance(query, str | None):
         raise InvalidInput(f"[query] is a {type(query).__name__}. Use text.")
     hint = (query or "") if options.query_hint is None else options.query_hint
-    job = Job(hint[:MAX_QUERY_LENGTH], options, vectors, deadline)
+    job = Job(hint[:MAX_QUERY_LENGTH], options, vectors)
     ids, content = read_documents(documents, options)
     check_ids(ids)
     sample, rest = content[: options.sample_size], content[options.sample_size :]
@@ -38,9 +39,11 @@ def cluster_documents(
             "Name a field that holds each hit's embedding."
         )
 
-    # One blank hit stands in for none, so that even an empty result can take more in.
-    model, places = fit(sample if ids else Documents([""], [""], [], []), job)
-    return Window.of_sample(job, model, sample, places[: len(sample)]).extended(rest).result(tuple(ids))
+    with until(deadline):
+        # One blank hit stands in for none, so that even an empty result can take more in.
+        model, places = fit(sample if ids else Documents([""], [""], [], []), job)
+        window = Window.of_sample(job, model, sample, places[: len(sample)])
+        return window.extended(rest).result(tuple(ids))
 
 
 def warm_up(vectors: WordVectors | None = None) -> None:

@@ -1,11 +1,14 @@
 """Apply the caller's stop words and synonyms. Entries match by their stems and may be several words."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
+from sidecar.text.deadline import check_time
 from sidecar.text.languages import Grade
 from sidecar.text.patterns import Patterns, is_pattern
 from sidecar.text.tokens import Tokens, tokenise
@@ -16,14 +19,14 @@ _KEEP = "!"  # leads a stop word that should count after all
 
 @dataclass(frozen=True)
 class _Rule:
-    keys: tuple[int, ...]
     grade: int
     synonym: tuple[int, str] | None = None  # the key and the form that stand for the whole group
 
 
 @dataclass(frozen=True)
 class Dictionaries:
-    rules: dict[int, list[_Rule]]  # by first key, longest first
+    rules: dict[tuple[int, ...], _Rule]  # by the keys of an entry's words
+    lengths: dict[int, list[int]]  # of the entries that begin with a key, longest first
     stop_patterns: Patterns
 
     @staticmethod
@@ -34,21 +37,17 @@ class Dictionaries:
         exact = [entry for entry in stop_words if not is_pattern(entry)]
         groups = [group.split(",") if isinstance(group, str) else group for group in synonyms]
         keys = iter(stem_keys([*exact, *(entry for group in groups for entry in group)], language))
-        rules = [_Rule(next(keys), Grade.CONTENT if e.startswith(_KEEP) else Grade.STOP) for e in exact]
-        for group in groups:
-            entries = [(next(keys), entry) for entry in group]
-            if entries:
-                first_keys, first = entries[0]
-                synonym = (hash(first_keys) % 2**64 | 1, " " + first.strip())
-                rules += [_Rule(entry_keys, Grade.CONTENT, synonym) for entry_keys, _ in entries]
-        by_first_key: dict[int, dict[tuple[int, ...], _Rule]] = {}
-        for rule in sorted(rules, key=lambda rule: -len(rule.keys)):
-            if rule.keys:
-                by_first_key.setdefault(rule.keys[0], {}).setdefault(rule.keys, rule)
-        return Dictionaries(
-            {key: list(found.values()) for key, found in by_first_key.items()},
-            Patterns.of(tuple(filter(is_pattern, stop_words))),
-        )
+        rules = {next(keys): _Rule(Grade.CONTENT if e.startswith(_KEEP) else Grade.STOP) for e in exact}
+        for group in filter(None, groups):
+            entries = list(islice(keys, len(group)))
+            rule = _Rule(Grade.CONTENT, (hash(entries[0]) % 2**64 | 1, " " + group[0].strip()))
+            for entry in entries:
+                rules.setdefault(entry, rule)
+        lengths: dict[int, set[int]] = {}
+        for entry in filter(None, rules):
+            lengths.setdefault(entry[0], set()).add(len(entry))
+        longest_first = {key: sorted(found, reverse=True) for key, found in lengths.items()}
+        return Dictionaries(rules, longest_first, Patterns.of(tuple(filter(is_pattern, stop_words))))
 
     def apply(self, tokens: Tokens) -> Tokens:
         if self.stop_patterns:
@@ -57,19 +56,14 @@ class Dictionaries:
             grades = tokens.grades.copy()
             grades[np.isin(tokens.rows, stopped)] = Grade.STOP
             tokens = replace(tokens, grades=grades)
-        return self._rewrite(tokens) if self.rules else tokens
+        return self._rewrite(tokens) if self.lengths else tokens
 
     def _rewrite(self, tokens: Tokens) -> Tokens:
-        lexicon, key_list = tokens.lexicon, tokens.keys.tolist()
+        lexicon = tokens.lexicon
         rows, senses = tokens.rows.copy(), tokens.senses.copy()
         keys, grades = tokens.keys.copy(), tokens.grades.copy()
-        kept, end = np.ones(len(keys), bool), 0
-        for start in np.flatnonzero(np.isin(keys, np.array(list(self.rules), np.uint64))).tolist():
-            rules = self.rules[key_list[start]] if start >= end else []
-            rule = next((r for r in rules if tuple(key_list[start : start + len(r.keys)]) == r.keys), None)
-            if rule is None:
-                continue
-            end = start + len(rule.keys)
+        kept = np.ones(len(keys), bool)
+        for start, end, rule in self._matches(tokens.keys):
             grades[start:end] = rule.grade
             if rule.synonym:
                 # The match becomes one token, which keeps its own spelling for labels.
@@ -78,6 +72,17 @@ class Dictionaries:
                 kept[start + 1 : end] = False
         rewritten = replace(tokens, rows=rows, senses=senses, keys=keys, grades=grades)
         return rewritten.taken(np.flatnonzero(kept), np.bincount(tokens.hits[kept]))
+
+    def _matches(self, keys: NDArray[np.uint64]) -> Iterator[tuple[int, int, _Rule]]:
+        """The longest entry at each place, from left to right."""
+        key_list, end = keys.tolist(), 0
+        for start in np.flatnonzero(np.isin(keys, np.array(list(self.lengths), np.uint64))).tolist():
+            check_time()
+            for length in self.lengths[key_list[start]] if start >= end else ():
+                if rule := self.rules.get(tuple(key_list[start : start + length])):
+                    end = start + length
+                    yield start, end, rule
+                    break
 
 
 def stem_keys(texts: list[str], language: str) -> list[tuple[int, ...]]:

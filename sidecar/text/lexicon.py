@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from sidecar.text.chunks import ChunkMemory
+from sidecar.text.deadline import check_time
 from sidecar.text.detection import clues
 from sidecar.text.languages import PARTS_PER_WORD, Grade, language
 from sidecar.text.vectors import WordVectors
@@ -96,6 +97,7 @@ class Lexicon:
         return self._rows[form]
 
     def _split(self, chunk: str) -> list[int]:
+        check_time()
         return [self.row_of(form) for part in chunk.split() for form in split_forms(part)]
 
     def _column(
@@ -114,6 +116,7 @@ class Lexicon:
         if not filled.all():
             missing = np.unique(rows[~filled])
             for batch in np.array_split(missing, len(missing) // 2_000 + 1):
+                check_time()
                 values = work_out([word_of(self.forms[row]) for row in batch.tolist()])
                 with self._lock:
                     column.values[batch] = values

@@ -11,10 +11,11 @@ from math import prod
 import regex
 
 from sidecar.errors import InvalidInput, TooLarge
+from sidecar.text.deadline import check_time
 
 MAX_PATTERNS = 500
 MAX_REPEATS = 1_000
-_MATCH_SECONDS = 0.1
+_MATCH_SECONDS = 0.25
 
 
 def is_pattern(entry: str) -> bool:
@@ -54,12 +55,17 @@ class Patterns:
 
     def match(self, text: str) -> bool:
         plain = _plain(text)
-        try:
-            return plain in self.exact or any(
-                expression.fullmatch(plain, timeout=_MATCH_SECONDS) for expression in self.expressions
-            )
-        except TimeoutError:
-            raise InvalidInput("A regular expression in a dictionary is too slow. Simplify it.") from None
+        return plain in self.exact or any(_matches(expression, plain) for expression in self.expressions)
+
+
+def _matches(expression: regex.Pattern, text: str) -> bool:
+    check_time()
+    try:
+        return bool(expression.fullmatch(text, timeout=_MATCH_SECONDS))
+    except TimeoutError:
+        raise InvalidInput(
+            f"The pattern {reprlib.repr(expression.pattern)} is too slow. Simplify it."
+        ) from None
 
 
 def _compile(source: str) -> regex.Pattern:

@@ -111,6 +111,7 @@ def test_the_smallest_inputs(hit_list, method):
         ([], {"sample": 5}, r"Unknown option \[sample\]. Did you mean \[sample_size\]"),
         ([], {"stop_words": "word"}, r"\[stop_words\] cannot be 'word'. Use a list"),
         ([], {"stop_words": ["a"] * 10_001}, "up to 10,000 entries"),
+        ([], {"synonyms": [["a"] * 100] * 101}, "has 10,100 entries"),
         ([], {"exclude_labels": ["/(/"]}, r"\[exclude_labels\]: '\(' is no regular expression"),
         ([], {"exclude_labels": ["/(a{999}){999}/"]}, "repeats more than 1,000 times"),
         ([], {"exclude_labels": [f"{n}*" for n in range(501)]}, "at most 500"),
