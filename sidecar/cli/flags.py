@@ -98,7 +98,7 @@ def connect(flags: Mapping[str, Any]) -> "AbstractContextManager[OpenSearch]":
     if flags["insecure"]:
         tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
     # SHOC_BACKEND may list several nodes, and any of them will do.
-    return connected(re.split(r",\s*(?=https?://)", flags["url"])[0], _headers(flags), tls)
+    return connected(re.split(r"[,\s]+(?=https?://)", flags["url"])[0], _headers(flags), tls)
 
 
 def _headers(flags: Mapping[str, Any]) -> dict[str, str]:

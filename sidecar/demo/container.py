@@ -5,7 +5,8 @@ from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 import click
-import docker
+from docker.client import DockerClient
+from docker.errors import DockerException, NotFound
 from testcontainers.core.config import testcontainers_config
 from testcontainers.core.container import DockerContainer
 
@@ -17,9 +18,9 @@ IMAGE = "opensearchproject/opensearch"
 def docker_answers() -> bool:
     """Only an engine on this machine counts: a remote one's loopback ports are out of reach."""
     try:
-        with closing(docker.from_env(timeout=5)) as engine:
+        with closing(DockerClient.from_env(timeout=5)) as engine:
             return bool(engine.api.base_url == "http+docker://localhost" and engine.ping())
-    except (docker.errors.DockerException, OSError):
+    except (DockerException, OSError):
         return False
 
 
@@ -52,8 +53,8 @@ def container_node(version: str, port: int, settings: Mapping[str, str]) -> Iter
     click.echo(f"Starting {container.image} in Docker, which downloads it the first time", err=True)
     try:
         yield ContainerNode(container.start().get_wrapped_container())
-    except docker.errors.DockerException as error:
+    except DockerException as error:
         raise SidecarError(f"Docker could not run {container.image}: {error}") from error
     finally:
-        with suppress(docker.errors.NotFound):
+        with suppress(NotFound):
             container.stop()

@@ -1,7 +1,6 @@
 """Records as the documents that the clustering engine takes."""
 
 from collections.abc import Sequence
-from decimal import Decimal
 from typing import Any
 
 from sidecar.clustering.options import ClusterOptions
@@ -36,16 +35,17 @@ def _texts(record: Record, names: Sequence[str]) -> str | list[str]:
 def _ids(contents: Contents, column: str | None) -> Sequence[Any]:
     """The file's own ids if they tell all rows apart, or else positions."""
     if column:
-        ids = [record.fields.get(column) for record in contents.records]
-        plain = [str(each) if isinstance(each, Decimal) else each for each in ids]
-        # The same _id in two indices is two hits.
-        qualified = [
-            f"{r.fields.get('_index')}/{each}" for r, each in zip(contents.records, ids, strict=True)
-        ]
-        for candidate in (plain, qualified) if all(isinstance(each, str | int) for each in plain) else ():
-            if len(set(candidate)) == len(candidate):
-                return candidate
-        contents.notes.append(f"Some rows lack or repeat [{column}], so ids are positions, counted from 0.")
+        ids: list[Any] = [record.fields.get(column) for record in contents.records]
+        if all(isinstance(each, str | int) for each in ids):
+            if len(set(ids)) < len(ids):  # the same _id in two indices is two hits
+                ids = [
+                    f"{record.fields.get('_index')}/{record.fields[column]}" for record in contents.records
+                ]
+            if len(set(ids)) == len(ids):
+                return ids
+        contents.notes.append(
+            f"[{column}] does not tell all rows apart, so ids are positions, counted from 0."
+        )
     return range(len(contents.records))
 
 

@@ -37,6 +37,11 @@ def read_table(rows: list[Row], unit: str, header_row: int | None, contents: Con
         contents.notes.append(f"Left out {unit} {body.pop(0).number}, which gives units.")
     if len(body) > 1 and _gives_totals(body[-1]):
         contents.notes.append(f"Left out {unit} {body.pop().number}, which gives totals.")
+    if short := [row.number for row in body if any(header.cells[len(row.cells) :])]:
+        contents.notes.append(
+            f"Rows with fewer cells than the header: {len(short):,}, first at {unit} {short[0]}. "
+            "Their last columns are taken as empty."
+        )
     for number, cells in body:
         if any(cells[len(names) :]):
             reason = (
@@ -74,7 +79,12 @@ def _found_header(rows: list[Row], unit: str) -> Row:
 def _is_caption(row: Row, width: int) -> bool:
     filled = _filled(row)
     lacks_only_first_name = filled == width - 1 and not row.cells[0] and _usual_names(row)  # as pandas writes
-    return filled < width and filled <= 2 and _usual_names(row) < 2 and not lacks_only_first_name
+    return (
+        filled < width
+        and filled <= max(2, width // 2)
+        and _usual_names(row) < 2
+        and not lacks_only_first_name
+    )
 
 
 def _gives_units(row: Row, below: Row) -> bool:

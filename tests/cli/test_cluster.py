@@ -66,6 +66,14 @@ def test_repeated_ids_become_positions(shoc, tickets, write_csv):
     assert "ids are positions" in result.stderr
 
 
+def test_the_same_id_in_two_indices_is_two_hits(shoc):
+    hits = [{"_index": name, "_id": "1", "_source": {"title": "Otters"}} for name in "ab"]
+    clusters = json.loads(shoc("cluster", "--json", input=json.dumps({"hits": {"hits": hits}})).stdout)[
+        "clusters"
+    ]
+    assert {name for each in clusters for name in each["documents"]} == {"a/1", "b/1"}
+
+
 def test_a_rejected_row_is_named_and_fails_the_command_but_not_the_topics(shoc, tickets, write_csv):
     file = write_csv(tickets)
     file.write_text(file.read_text() + "x,one,two,three\n")

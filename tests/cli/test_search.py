@@ -35,6 +35,12 @@ def test_a_cluster_without_a_sidecar_gives_the_same_tree(shoc, index, sidecar_ur
     assert "\x1b[2J" not in tree
 
 
+def test_an_index_of_text_alone_needs_no_options(shoc, sidecar_url, index_name, tickets, write_csv):
+    file = write_csv([{"What happened": row["text"]} for row in tickets])
+    shoc("index", file, "--index", index_name, "--url", sidecar_url)
+    assert "─ Password" in shoc("search", index_name, "--url", sidecar_url).stdout
+
+
 def test_no_hits(shoc, index, sidecar_url):
     assert shoc("search", index, "zebra", '"((', "--url", sidecar_url).stdout == 'zebra "((: 0 hits\n'
 

@@ -124,6 +124,12 @@ def test_bad_rows_are_reported_by_line_and_the_others_kept():
     assert sorted(rejection.place for rejection in contents.rejections) == ["line 4", "line 5"]
 
 
+def test_a_short_row_is_kept_and_pointed_out():
+    contents = read("id,title,text\n1,a,b\n2,c\n3,d,e\n")
+    assert contents.records[1].fields == {"id": "2", "title": "c"}
+    assert "first at line 3" in contents.notes[0]
+
+
 def test_an_open_quote_names_every_line_that_it_swallowed():
     [rejection] = read('id,text\n1,fine\n2,"open\n3,lost\n4,lost\n').rejections
     assert rejection.place == "lines 3 to 5"
