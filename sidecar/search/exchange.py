@@ -23,7 +23,9 @@ class Reply:
 
 
 class Backend(Protocol):
-    def send(self, request: Request, timeout: float | None = None, max_size: int | None = None) -> Future[Reply]:
+    def send(
+        self, request: Request, timeout: float | None = None, max_size: int | None = None
+    ) -> Future[Reply]:
         """Start a request that only reads, and return at once. The carrier sets Host and Content-Length.
 
         Any status is a reply. The future fails with BackendError when no whole reply came, with
