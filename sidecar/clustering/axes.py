@@ -10,7 +10,7 @@ _SEED = 0
 _SPARE_AXES = 2
 _POWER_ROUNDS = 3
 _POWERS_A_ROUND = 2
-_ROTATION_ROUNDS = 2
+_ROTATION_ROUNDS = 1
 
 
 def leading_axes(

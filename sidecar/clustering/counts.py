@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from sidecar.clustering.features import Features
 from sidecar.clustering.grouping import Grouping
 from sidecar.clustering.phrases import MIN_HITS
-from sidecar.clustering.term_matrix import presence
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ def count_phrases(grouping: Grouping, features: Features, phrase_count: int) -> 
     members = np.ones((len(strengths), len(grouping.parents) + 1), np.float32)
     members[:, :-1] = strengths > 0
     sizes = members.sum(axis=0)[:, None]
-    counts = np.ascontiguousarray((presence(features.by_term) @ members)[:phrase_count].T)
+    counts = np.ascontiguousarray(((features.by_term > 0) @ members)[:phrase_count].T)
     parents = np.array(grouping.parents, np.intp)
     inside, surrounding = counts[:-1], counts.take(parents, axis=0)
     fits = inside * (inside >= MIN_HITS) * 2 / (sizes[:-1] + surrounding + 1e-6)

@@ -16,6 +16,8 @@ from sidecar.text.spans import is_among
 from sidecar.text.tokens import Tokens
 from sidecar.text.vectors import WordVectors
 
+_MOST_DENSE_CELLS = 200_000
+
 
 @dataclass(frozen=True)
 class Features:
@@ -23,9 +25,10 @@ class Features:
     directions: NDArray[np.float32] | None  # (hits, dimensions)
 
     @cached_property
-    def by_term(self) -> csr_array:
-        """(terms, hits)"""
-        return self.terms.T.tocsr()
+    def by_term(self) -> csr_array | NDArray[np.float32]:
+        """(terms, hits). Products with a small matrix are quicker when it is dense."""
+        hits, terms = self.terms.shape
+        return self.terms.toarray().T.copy() if hits * terms <= _MOST_DENSE_CELLS else self.terms.T.tocsr()
 
 
 @dataclass(frozen=True)

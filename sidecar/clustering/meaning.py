@@ -75,7 +75,8 @@ def directions(vectors: NDArray[np.float32], common: NDArray[np.float32]) -> NDA
 
 
 def unit_rows(rows: NDArray[np.float32], length: float = 1) -> NDArray[np.float32]:
-    return rows * (np.float32(length) / np.maximum(_lengths(rows), np.float32(1e-12)))
+    scales: NDArray[np.float32] = np.divide(length, np.maximum(_lengths(rows), 1e-12), dtype=np.float32)
+    return rows * scales
 
 
 def _lengths(rows: NDArray[np.float32]) -> NDArray[np.float32]:

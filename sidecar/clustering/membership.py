@@ -26,23 +26,30 @@ class Graph:
         mean_degree = float(degrees.sum()) / len(degrees) + 1e-9
         return Graph(similarities, mean_degree, (degrees + mean_degree) ** -0.5)
 
-    def pull_weights(self, members: NDArray[np.float32]) -> NDArray[np.float32]:
-        """(sample, groups). A hit's similarities times this say how much more each group pulls than chance.
-
-        Chance is the similarity that the groups have to one another, shared out by their total weight.
-        """
-        weights = members * self.damping[:, None]
-        between = weights.T @ (self.similarities @ weights)
-        totals = between.sum(axis=1)
-        total = max(float(totals.sum()), 1e-12)
-        shares = totals / total
-        chance = (total - float(between.trace())) / max(total * (1 - float(shares @ shares)), 1e-5 * total)
-        pulls: NDArray[np.float32] = weights - weights.sum(axis=1)[:, None] * (min(chance, 1) * shares)
-        return pulls
+    def among(self, hits: NDArray[np.intp]) -> "Graph":
+        return Graph(
+            self.similarities.take(hits, axis=0).take(hits, axis=1), self.mean_degree, self.damping[hits]
+        )
 
     def regroup(self, members: NDArray[np.float32]) -> NDArray[np.float32]:
         """Move each hit to the group that pulls it most, if any does."""
-        return strongest(self.similarities @ self.pull_weights(members))
+        weights = members * self.damping[:, None]
+        sums = self.similarities @ weights
+        return strongest(sums @ _beyond_chance(weights.T @ sums))
+
+
+def _beyond_chance(between: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The matrix that turns a hit's damped similarity to each group into how much the group pulls it.
+
+    It takes away what chance would give: the similarity that the groups have `between` them, shared
+    out by their total weight.
+    """
+    totals = between.sum(axis=1)
+    total = max(float(totals.sum()), 1e-12)
+    shares = totals / total
+    chance = (total - float(between.trace())) / max(total * (1 - float(shares @ shares)), 1e-5 * total)
+    matrix: NDArray[np.float32] = np.eye(len(shares), dtype=np.float32) - min(chance, 1) * shares
+    return matrix
 
 
 def strongest(scores: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -64,16 +71,18 @@ class _Measures(NamedTuple):
 
 @dataclass(frozen=True)
 class Siblings:
-    weights: NDArray[np.float32]  # (sample, 2 * groups + 1): for pulls, for sums over members, and ones
+    weights: NDArray[np.float32]  # (hits, 2 * groups + 1): for pulls, for sums over members, and ones
     sizes: NDArray[np.float32]
     mean_degree: float
     least_support: float
     outside: NDArray[np.float32]  # each group's mean similarity to its siblings' hits
     contrast: NDArray[np.float32]  # how much higher that is among its own
 
-    def strengths(self, similarities: NDArray[np.floating]) -> NDArray[np.float32]:
-        """(hits, groups) for hits outside the sample."""
-        strengths = self._judge(_measure(similarities, self.weights, self.sizes, self.mean_degree))
+    def strengths(self, similarities: NDArray[np.float32]) -> NDArray[np.float32]:
+        """(hits, groups) for hits outside the graph, from their similarities to those in it."""
+        # Summing in double precision keeps the outcome the same however BLAS splits a batch.
+        sums = (similarities.astype(np.float64) @ self.weights).astype(np.float32)
+        strengths = self._judge(_measure(sums, self.sizes, self.mean_degree))
         strengths[strengths < LEAST_FOLDED] = 0
         return strengths
 
@@ -93,11 +102,14 @@ def fit_siblings(
     graph: Graph, members: NDArray[np.float32], strength: float
 ) -> tuple[Siblings, NDArray[np.float32]]:
     """The rule, and the sample's strengths. A hit needs `strength` times the median member's support."""
-    ones = np.ones((len(members), 1), np.float32)
-    weights = np.concatenate((graph.pull_weights(members), members, ones), axis=1)
-    sizes = members.sum(axis=0)
+    damped, sizes = members * graph.damping[:, None], members.sum(axis=0)
+    weights = np.concatenate((damped, members, np.ones((len(members), 1), np.float32)), axis=1)
+    sums = graph.similarities @ weights
+    beyond_chance = _beyond_chance(damped.T @ sums[:, : len(sizes)])
+    for columns in weights, sums:
+        columns[:, : len(sizes)] = columns[:, : len(sizes)] @ beyond_chance
     # The graph has no diagonal, so a sampled hit is compared with the other members only.
-    measures = _measure(graph.similarities, weights, sizes - members, graph.mean_degree)
+    measures = _measure(sums, sizes - members, graph.mean_degree)
     supports = np.sort(measures.supports[members > 0])
     between = members.T @ measures.means
     inside = between.diagonal()
@@ -108,15 +120,10 @@ def fit_siblings(
     return siblings, siblings._judge(measures)
 
 
-def _measure(
-    similarities: NDArray[np.floating],
-    weights: NDArray[np.float32],
-    sizes: NDArray[np.float32],
-    mean_degree: float,
-) -> _Measures:
-    sums = (similarities @ weights).astype(np.float32, copy=False)
+def _measure(sums: NDArray[np.float32], sizes: NDArray[np.float32], mean_degree: float) -> _Measures:
+    """`sums` are the hits' similarities times the weights."""
     count = sizes.shape[-1]
-    pulls = sums[:, :count]
+    pulls = sums[:, :count].copy()
     return _Measures(
         pulls, pulls / ((sums[:, -1:] + mean_degree) * np.sqrt(sizes)), sums[:, count:-1] / sizes
     )

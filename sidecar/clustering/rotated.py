@@ -4,6 +4,8 @@ docs/method.md says where and why it departs from the paper.
 """
 
 from dataclasses import dataclass
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,24 +25,30 @@ MIN_PARENT = 10  # sampled hits
 MIN_SUBTOPIC = 3
 
 
+class _Family(NamedTuple):
+    parent: int  # its column, or -1
+    hits: NDArray[np.intp]  # of the sample that are in the parent
+    siblings: Siblings
+
+
 @dataclass(frozen=True)
 class _Tree:
     """Places hits that the sample did not hold."""
 
     similarity: Similarity
-    families: list[tuple[int, Siblings]]  # each with its parent's column, in the order of the columns
+    families: list[_Family]  # in the order of their columns
+    group_count: int
     projection: NDArray[np.float64]  # (sample, axes)
 
     def place(self, hits: Features) -> Placement:
-        # Summing in double precision keeps the outcome the same however BLAS splits a batch.
-        similarities = self.similarity.of(hits).astype(np.float64)
-        strengths = np.zeros((len(similarities), sum(len(s.sizes) for _, s in self.families)), np.float32)
-        start = 0
-        for parent, siblings in self.families:
-            rows = slice(None) if parent < 0 else strengths[:, parent] > 0
-            strengths[rows, start : start + len(siblings.sizes)] = siblings.strengths(similarities[rows])
+        similarities = self.similarity.of(hits)
+        strengths, start = np.zeros((len(similarities), self.group_count), np.float32), 0
+        for parent, sampled, siblings in self.families:
+            rows = slice(None) if parent < 0 else strengths[:, parent].nonzero()[0]
+            own = similarities if parent < 0 else similarities[rows].take(sampled, axis=1)
+            strengths[rows, start : start + len(siblings.sizes)] = siblings.strengths(own)
             start += len(siblings.sizes)
-        return Placement(strengths, (similarities @ self.projection).astype(np.float32))
+        return Placement(strengths, _project(similarities, self.projection))
 
 
 def group(features: Features, options: ClusterOptions) -> Grouping:
@@ -52,10 +60,18 @@ def group(features: Features, options: ClusterOptions) -> Grouping:
     threshold = options.merge_threshold or MERGE_THRESHOLD
     merged = merge_groups(fine.T @ graph.similarities @ fine, fine.sum(axis=0), threshold)
 
-    families, parents, strengths = _nest(graph, fine, merged, options)
-    projection = axes * graph.damping[:, None]
-    tree = _Tree(similarity, families, projection.astype(np.float64))
-    return Grouping(parents, Placement(strengths, graph.similarities @ projection), tree.place)
+    families, strengths = _nest(graph, fine, merged, options)
+    parents = [family.parent for family in families for _ in range(len(family.siblings.sizes))]
+    # Only the map needs the hits' coordinates.
+    projection = (axes[:, : None if options.map else 0] * graph.damping[:, None]).astype(np.float64)
+    tree = _Tree(similarity, families, len(parents), projection)
+    return Grouping(parents, Placement(strengths, _project(graph.similarities, projection)), tree.place)
+
+
+def _project(similarities: NDArray[np.float32], projection: NDArray[np.float64]) -> NDArray[np.float32]:
+    if not projection.size:
+        return np.zeros((len(similarities), 0), np.float32)
+    return (similarities @ projection).astype(np.float32)
 
 
 def _axes(graph: Graph, options: ClusterOptions) -> NDArray[np.float32]:
@@ -70,30 +86,28 @@ def _axes(graph: Graph, options: ClusterOptions) -> NDArray[np.float32]:
 
 
 def _nest(
-    graph: Graph, fine: NDArray[np.float32], tops: list[Merged], options: ClusterOptions
-) -> tuple[list[tuple[int, Siblings]], list[int], NDArray[np.float32]]:
+    whole: Graph, fine: NDArray[np.float32], tops: list[Merged], options: ClusterOptions
+) -> tuple[list[_Family], NDArray[np.float32]]:
     """Settle the members level by level. A large group's subtopics are the parts that merged into it."""
-    families: list[tuple[int, Siblings]] = []
-    parents: list[int] = []
-    columns = [np.zeros((len(fine), 0), np.float32)]
-    pending = [(-1, np.ones((len(fine), 1), bool), tops, 1)] if tops else []
-    for parent, inside, groups, depth in pending:
-        members = fine @ _columns(groups, fine.shape[1]) * inside
-        members = graph.regroup(members) * inside
+    families: list[_Family] = []
+    columns = np.zeros((len(fine), 0), np.float32)
+    pending = [(-1, np.arange(len(fine)), tops, 1)] if tops else []
+    for parent, hits, groups, depth in pending:
+        graph = whole if parent < 0 else whole.among(hits)
+        members = graph.regroup(fine[hits] @ _columns(groups, fine.shape[1]))
         is_large = members.sum(axis=0) >= (2 if parent < 0 else MIN_SUBTOPIC)
-        groups = [merged for merged, kept in zip(groups, is_large.tolist(), strict=True) if kept]
+        groups = list(compress(groups, is_large.tolist()))
         if len(groups) < (1 if parent < 0 else 2):
             continue
         siblings, strengths = fit_siblings(graph, members[:, is_large], options.strength or STRENGTH)
-        strengths *= inside
-        for column, (merged, size) in enumerate(zip(groups, siblings.sizes.tolist(), strict=True)):
-            if depth < options.depth and size >= MIN_PARENT and merged.halves:
+        for column, merged in enumerate(groups if depth < options.depth else []):
+            if merged.halves and len(inside := hits[strengths[:, column] > 0]) >= MIN_PARENT:
                 parts = merged.parts(options.child_threshold or CHILD_THRESHOLD)
-                pending.append((len(parents) + column, strengths[:, [column]] > 0, parts, depth + 1))
-        families.append((parent, siblings))
-        parents += [parent] * len(groups)
-        columns.append(strengths)
-    return families, parents, np.concatenate(columns, axis=1)
+                pending.append((columns.shape[1] + column, inside, parts, depth + 1))
+        families.append(_Family(parent, hits, siblings))
+        columns = np.concatenate((columns, np.zeros((len(fine), len(groups)), np.float32)), axis=1)
+        columns[hits, -len(groups) :] = strengths
+    return families, columns
 
 
 def _columns(groups: list[Merged], fine_count: int) -> NDArray[np.float32]:

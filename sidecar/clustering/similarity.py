@@ -16,7 +16,7 @@ MEANING_WEIGHT = 0.8
 class Similarity:
     """Compares any hits with the sample."""
 
-    sample_terms: csr_array  # (terms, sample)
+    sample_terms: csr_array | NDArray[np.float32]  # (terms, sample)
     sample_directions: NDArray[np.float32] | None
 
     @staticmethod
@@ -25,7 +25,8 @@ class Similarity:
 
     def of(self, hits: Features) -> NDArray[np.float32]:
         """(hits, sample), from 0 to 1."""
-        similarities: NDArray[np.float32] = (hits.terms @ self.sample_terms).toarray()
+        product = hits.terms @ self.sample_terms
+        similarities: NDArray[np.float32] = product.toarray() if isinstance(product, csr_array) else product
         if hits.directions is not None and self.sample_directions is not None:
             # Squaring keeps close pairs and fades the faint likeness that any two texts have.
             cosines = hits.directions @ self.sample_directions.T

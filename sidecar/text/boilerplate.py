@@ -50,7 +50,7 @@ def find_boilerplate(tokens: Tokens, runs: Runs) -> NDArray[np.uint64]:
     # A short run or a title that most hits share may be their largest topic. A sentence is not.
     is_sentence = (runs.lengths[example] >= _WORDS_IN_A_SENTENCE) & ~tokens.in_title[runs.starts[example]]
     is_footer = counts >= np.maximum(np.where(is_sentence, 0.6, 0.9) * tokens.hit_count, _HITS_FOR_A_FOOTER)
-    return keys.take(firsts[is_site_name | is_footer])
+    return np.asarray(keys[firsts[is_site_name | is_footer]])
 
 
 def without_boilerplate(tokens: Tokens, runs: Runs, boilerplate: NDArray[np.uint64]) -> Tokens:

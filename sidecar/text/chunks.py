@@ -17,14 +17,13 @@ _SPACE = ord(" ")
 _GROUP = 8  # bytes hashed at a time
 _MASKS = np.array([(1 << 8 * count) - 1 for count in range(_GROUP + 1)], np.uint64)
 _SLOT_BITS = 19
-_NUMBER_BITS = 22
+_NUMBER_BITS = 23
 # These are secret, so nobody can write a chunk that passes for another. No outcome depends on them.
 _SALTS = np.random.default_rng().integers(2**64, size=1 << 14, dtype=np.uint64) | np.uint64(1)
 
 
 class ChunkMemory:
-    def __init__(self, rows_of: Callable[[str], list[int]]) -> None:
-        self._rows_of = rows_of
+    def __init__(self) -> None:
         self._numbers: dict[int, int] = {}  # of all chunks, by hash
         # A hash's high bits choose a slot. The first chunk to claim it leaves its low bits and its
         # number there, and the commonest chunks come early.
@@ -36,7 +35,8 @@ class ChunkMemory:
     def __len__(self) -> int:
         return len(self._starts) + len(self._rows)
 
-    def rows(self, text: str) -> NDArray[np.intp]:
+    def rows(self, text: str, split: Callable[[str], list[int]]) -> NDArray[np.intp]:
+        """The rows of all the text's chunks. `split` gives those of a new one."""
         encoded = text.encode(errors="replace")
         is_space = np.frombuffer(encoded, np.uint8) == _SPACE
         edges = np.concatenate(([0], (is_space[:-1] > is_space[1:]).nonzero()[0] + 1, [len(encoded)]))
@@ -44,23 +44,23 @@ class ChunkMemory:
         numbers = self._slots.take(_slots(hashes)) ^ hashes << _NUMBER_BITS
         missed = (numbers >> _NUMBER_BITS != 0).nonzero()[0]
         wanted = hashes[missed].tolist()
-        bounds = zip(wanted, edges[missed].tolist(), edges[missed + 1].tolist(), strict=True)
-        if new := {key: encoded[begin:end] for key, begin, end in bounds if key not in self._numbers}:
-            self._learn(new)
+        if not all(map(self._numbers.__contains__, wanted)):
+            bounds = zip(wanted, edges[missed].tolist(), edges[missed + 1].tolist(), strict=True)
+            new = {key: encoded[begin:end] for key, begin, end in bounds if key not in self._numbers}
+            self._learn(list(new), [split(chunk.decode()) for chunk in new.values()])
         numbers[missed] = list(map(self._numbers.__getitem__, wanted))
         starts = self._starts.take(numbers).astype(np.intp)
         return self._rows.take(spans(starts, self._starts.take(numbers + 1) - starts)).astype(np.intp)
 
-    def _learn(self, chunks: dict[int, bytes]) -> None:
-        rows = [self._rows_of(chunk.decode()) for chunk in chunks.values()]
-        hashes = np.array(list(chunks), np.int64)
+    def _learn(self, keys: list[int], rows: list[list[int]]) -> None:
+        hashes = np.array(keys, np.int64)
         with self._lock:
             numbers = np.arange(len(rows)) + len(self._starts) - 1
-            ends = np.cumsum(list(map(len, rows))) + len(self._rows)
+            ends = np.cumsum(list(map(len, rows)), dtype=np.int32) + len(self._rows)
             # Readers take no lock, so a chunk's rows must be there before its number can be found.
             self._rows = np.concatenate((self._rows, np.fromiter(chain.from_iterable(rows), np.int32)))
             self._starts = np.concatenate((self._starts, ends), dtype=np.int32)
-            self._numbers.update(zip(chunks, numbers.tolist(), strict=True))
+            self._numbers.update(zip(keys, numbers.tolist(), strict=True))
             free = self._slots[_slots(hashes)] == 0
             self._slots[_slots(hashes[free])] = hashes[free] << _NUMBER_BITS | numbers[free]
 

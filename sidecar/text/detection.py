@@ -5,7 +5,7 @@ hit leaves it only on clear evidence.
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,34 +69,41 @@ def clues() -> Clues:
     )
 
 
-def find_clues(kinds: NDArray[np.uint16], hits: NDArray[np.intp]) -> csr_array:
-    """(hits, kinds): the clues in each hit, from each token's kind and hit.
+@dataclass(frozen=True)
+class Ballot:
+    """The clues in each hit. A stop word counts once a hit, so that a text on cars does not turn French."""
 
-    A stop word counts once a hit, so that a text on cars does not turn French.
-    """
-    table = clues()
-    codes = np.sort(hits << 16 | kinds)
-    firsts = np.concatenate(([True], codes[1:] != codes[:-1])).nonzero()[0]
-    counts = np.diff(firsts, append=len(codes))
-    codes = codes[firsts]
-    counts[codes & 0xFFFF >= len(table.spellings)] = 1
-    starts = codes.searchsorted(np.arange(hits[-1] + 2) << 16)
-    return sparse_rows(counts.astype(np.float32), codes & 0xFFFF, starts, len(table.votes))
+    counts: csr_array  # (hits, kinds)
 
+    @staticmethod
+    def of(kinds: NDArray[np.uint16], hits: NDArray[np.intp]) -> "Ballot":
+        """From each token's kind of clue and its hit, of which there are fewer than 65,536."""
+        table = clues()
+        codes = np.sort(hits.astype(np.uint32) << 16 | kinds)
+        edges = np.concatenate(([True], codes[1:] != codes[:-1], [True])).nonzero()[0]
+        codes = codes[edges[:-1]]
+        kinds = codes.astype(np.uint16)
+        counts = np.where(kinds < len(table.spellings), edges[1:] - edges[:-1], 1).astype(np.float32)
+        starts = codes.searchsorted(np.arange(hits[-1] + 2, dtype=np.uint32) << 16)
+        return Ballot(sparse_rows(counts, kinds, starts, len(table.votes)))
 
-def main_language(found: csr_array) -> str:
-    table = clues()
-    kinds, places = np.unique(found.indices, return_inverse=True)
-    votes = table.votes[kinds] * np.bincount(places, found.data)[:, None]
-    # One word is no evidence, however many hits have it: it may be the query.
-    strongest_word = votes[table.is_latin_word[kinds]].max(axis=0, initial=0)
-    return CODES[int((votes.sum(axis=0) - 0.9 * strongest_word).argmax())]
+    def main_language(self) -> str:
+        table, totals = clues(), np.bincount(self.counts.indices, self.counts.data)
+        kinds = (totals > 0).nonzero()[0]
+        votes = table.votes[kinds] * totals[kinds, None].astype(np.float32)
+        # One word is no evidence, however many hits have it: it may be the query.
+        strongest_word = votes[table.is_latin_word[kinds]].max(axis=0, initial=0)
+        return CODES[int((votes.sum(axis=0) - 0.9 * strongest_word).argmax())]
 
+    def hit_languages(self, known: tuple[str, ...]) -> NDArray[np.intp]:
+        """Each hit's place in CODES. `known` starts with the main language; its others need less evidence."""
+        needed_lead = np.full(len(CODES), 2.5 * _VOTE, np.float32)
+        needed_lead[[CODES.index(code) for code in known]] = _VOTE / 2
+        needed_lead[CODES.index(known[0])] = 0
+        places: NDArray[np.intp] = (self._votes - needed_lead).argmax(axis=1)
+        return places
 
-def hit_languages(found: csr_array, known: tuple[str, ...]) -> NDArray[np.intp]:
-    """Each hit's place in CODES. `known` starts with the main language; its others need less evidence."""
-    needed_lead = np.full(len(CODES), 2.5 * _VOTE, np.float32)
-    needed_lead[[CODES.index(code) for code in known]] = _VOTE / 2
-    needed_lead[CODES.index(known[0])] = 0
-    places: NDArray[np.intp] = (found @ clues().votes - needed_lead).argmax(axis=1)
-    return places
+    @cached_property
+    def _votes(self) -> NDArray[np.float32]:
+        votes: NDArray[np.float32] = self.counts @ clues().votes
+        return votes

@@ -20,8 +20,8 @@ from sidecar.text.vectors import WordVectors
 from sidecar.text.words import BREAK, DIVIDER, FIELD_END, split_forms, word_of
 
 DIVIDER_ROW, FIELD_END_ROW = 1, 2
-MAX_FORMS = 80_000
-MAX_CHUNK_ENTRIES = 400_000
+MAX_FORMS = 50_000
+MAX_CHUNK_ENTRIES = 250_000
 
 # Fields are padded to a power of two, which lets NumPy gather whole records quickly.
 SPELLING = np.dtype([("key", "u4"), ("clue", "u2"), ("capital", "?"), ("_", "?")])
@@ -57,7 +57,7 @@ class Lexicon:
     def __init__(self) -> None:
         self.forms = [BREAK, DIVIDER, FIELD_END]
         self._rows = {form: row for row, form in enumerate(self.forms)}
-        self._chunks = ChunkMemory(self._split)
+        self._chunks = ChunkMemory()
         self._columns: dict[Hashable, _Column] = {}
         self._lock = threading.Lock()
 
@@ -67,7 +67,7 @@ class Lexicon:
 
     def rows_of(self, text: str) -> NDArray[np.intp]:
         """The row of each form in the text."""
-        return self._chunks.rows(text)
+        return self._chunks.rows(text, self._split)
 
     def spellings(self, rows: NDArray[np.intp]) -> NDArray[Any]:
         """SPELLING records, which hold in any language."""

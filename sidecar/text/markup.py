@@ -2,6 +2,7 @@
 
 import html
 import re
+from functools import lru_cache
 
 PARAGRAPH = "¶"
 
@@ -49,8 +50,11 @@ def plain_text(text: str) -> str:
     return " ".join(strip_markup(text).replace(PARAGRAPH, " ").split())
 
 
+_unescape = lru_cache(1_000)(html.unescape)
+
+
 def _character(entity: re.Match[str]) -> str:
-    return html.unescape(entity[0])
+    return _unescape(entity[0])
 
 
 def _replace_tag(tag: re.Match[str]) -> str:

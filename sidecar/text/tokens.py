@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
-from sidecar.text.detection import CODES, find_clues, hit_languages, main_language
+from sidecar.text.detection import CODES, Ballot
 from sidecar.text.lexicon import FIELD_END_ROW, Lexicon, shared_lexicon
 from sidecar.text.markup import strip_markup
 from sidecar.text.spans import spans
@@ -83,7 +82,7 @@ def tokenise(
     starts, hits = field_starts[::2], field_of_token >> 1
     spellings = lexicon.spellings(rows)
 
-    languages, spoken = _languages(find_clues(spellings["clue"], hits), languages, stated, learn)
+    languages, spoken = _languages(Ballot.of(spellings["clue"], hits), languages, stated, learn)
     meanings = lexicon.meanings(rows, languages[0])
     for index in set(spoken.tolist()) - {CODES.index(languages[0])}:
         foreign = (spoken == index)[hits]
@@ -111,7 +110,7 @@ def _joined(fields: Sequence[str]) -> str:
 
 
 def _languages(
-    clues: csr_array,
+    ballot: Ballot,
     expected: tuple[str, ...],
     stated: Sequence[str | None],
     learn: bool,
@@ -120,14 +119,14 @@ def _languages(
     if not expected:
         mostly_stated = (given >= 0).sum() * 2 > len(given)
         expected = (
-            CODES[np.bincount(given[given >= 0]).argmax()] if mostly_stated else main_language(clues),
+            CODES[np.bincount(given[given >= 0]).argmax()] if mostly_stated else ballot.main_language(),
         )
-    spoken = hit_languages(clues, expected)
+    spoken = ballot.hit_languages(expected)
     if len(given):
         spoken = np.where(given >= 0, given, spoken)
     if learn:
         common = np.flatnonzero(np.bincount(spoken) >= _HITS_TO_KNOW_A_LANGUAGE)
         found = tuple(dict.fromkeys([*expected, *(CODES[index] for index in common)]))
         if found != expected:
-            return _languages(clues, found, stated, learn=False)
+            return _languages(ballot, found, stated, learn=False)
     return expected, spoken

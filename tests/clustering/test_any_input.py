@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 import tracemalloc
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -177,3 +178,13 @@ def test_huge_texts_are_read_in_bounded_memory(unit):
         tracemalloc.stop()
     assert len(result.topics) >= 3
     assert peak < 30e6
+
+
+def test_a_full_word_cache_is_freed_at_once_even_while_its_results_are_kept(monkeypatch):
+    result = sidecar.cluster(hits(bread=30, stars=30, piano=30), sample_size=20, map=True)
+    old = weakref.ref(lexicon.shared_lexicon())
+    with monkeypatch.context() as patch:
+        patch.setattr(lexicon, "MAX_FORMS", 0)
+        lexicon.shared_lexicon()
+    assert old() is None
+    assert result.assign(hits(1, bread=1))[0][0].label.startswith("Sourdough")

@@ -99,13 +99,13 @@ def test_no_text_breaks_the_reader_or_reaches_into_another_field(hits, language)
 
 @given(st.lists(st.text("ab é\0", min_size=1, max_size=60), min_size=1, max_size=5))
 def test_chunk_memory_recalls_what_it_was_told(texts):
-    memory = ChunkMemory(lambda chunk: [ord(character) for character in chunk])
+    memory = ChunkMemory()
     for text in texts * 2:
-        assert "".join(map(chr, memory.rows(text + " "))) == text + " "
+        assert "".join(map(chr, memory.rows(text + " ", lambda chunk: list(map(ord, chunk))))) == text + " "
 
 
 def test_chunk_memory_keeps_many_chunks_apart():
-    memory = ChunkMemory(lambda chunk: [int(chunk)])
+    memory = ChunkMemory()
     numbers = list(range(10**8, 10**8 + 60_000))
     for order in numbers, numbers[::-1]:
-        assert memory.rows(" ".join(map(str, order))).tolist() == order
+        assert memory.rows(" ".join(map(str, order)), lambda chunk: [int(chunk)]).tolist() == order
