@@ -5,6 +5,7 @@ import ssl
 import threading
 from contextlib import ExitStack
 from types import SimpleNamespace
+from uuid import uuid4
 
 import pytest
 import trustme
@@ -57,11 +58,22 @@ def world(backend_url, second_backend_url):
 
 
 @pytest.fixture
-def ask(world):
+def tag():
+    """A word in this test's queries. A page that an earlier test abandoned may still be on its way."""
+    return uuid4().hex
+
+
+@pytest.fixture
+def far_heard(world, tag):
+    return lambda: [seen for seen in world.far.seen if tag.encode() in seen.body]
+
+
+@pytest.fixture
+def ask(world, tag):
     for front in world.near, world.far:
         front.rule, front.seen = None, []
 
-    def ask(*sources, headers=ALICE, query="jaguar", **options):
+    def ask(*sources, headers=ALICE, query=f"jaguar -{tag}", **options):
         body = {"query": query, "sources": sources, **options}
         return urllib3.request("POST", f"{world.sidecar.url}/_shoc/metasearch", json=body, headers=headers)
 
@@ -102,12 +114,12 @@ def test_server_defaults_hold_until_the_request_replaces_them(ask):
     assert "sedan" in labels(exclude_labels=[])
 
 
-def test_all_pages_of_all_sources_are_under_way_at_once(ask, world):
+def test_all_pages_of_all_sources_are_under_way_at_once(ask, world, tag):
     # Fetched one after another, the first page would wait here for ever.
     together = threading.Barrier(6, timeout=20)
 
     def hold_pages(seen):
-        if b'"from"' in seen.body:
+        if tag.encode() in seen.body:
             together.wait()
 
     world.near.rule = world.far.rule = hold_pages
@@ -159,9 +171,9 @@ def test_a_source_that_stops_early_keeps_its_first_hits_and_says_so(ask, source,
     assert report["warnings"]
 
 
-def test_a_large_window_takes_larger_pages_rather_than_more(ask, world):
+def test_a_large_window_takes_larger_pages_rather_than_more(ask, far_heard):
     assert reports(ask("news", window_size=10_000))["news"]["hits"] == 2 * EACH
-    assert sum(b'"from"' in seen.body for seen in world.far.seen) <= 10
+    assert 0 < len(far_heard()) <= 10
 
 
 def test_a_source_tells_its_hits_language_from_its_own_field(ask):
@@ -173,26 +185,26 @@ def test_no_hits_are_a_valid_answer(ask):
     assert (answer["documents"], answer["clusters"]) == ([], [])
 
 
-def test_credentials_go_only_where_they_belong(ask, world):
+def test_credentials_go_only_where_they_belong(ask, world, far_heard):
     reply = ask("wiki", "news")
     assert reports(reply)["news"]["hits"]
-    searches = [seen for seen in world.near.seen if "_search" in seen.path or "_mapping" in seen.path]
-    assert {(seen.headers["authorization"], seen.headers["securitytenant"]) for seen in searches} == {
+    assert {(seen.headers["authorization"], seen.headers["securitytenant"]) for seen in world.near.seen} == {
         (ALICE["Authorization"], "alice")
     }
-    assert {seen.headers["authorization"] for seen in world.far.seen} == {STORED}
+    assert {seen.headers["authorization"] for seen in far_heard()} == {STORED}
     assert "alice" not in str([seen.headers for seen in world.far.seen])
     assert "stored-secret" not in reply.data.decode() + world.sidecar.log
 
 
 @pytest.mark.parametrize("source", ["news", "hasty"])
-def test_another_cluster_hears_nothing_of_a_caller_whom_the_main_backend_refuses(ask, world, source):
+def test_another_cluster_hears_nothing_of_a_caller_whom_the_main_backend_refuses(
+    ask, world, far_heard, source
+):
     world.near.rule = only_alice
-    assert reports(ask("news"))["news"]["hits"]
-    world.far.seen.clear()
+    assert reports(ask("news", query="jaguar"))["news"]["hits"]
     reply = ask(source, headers={"Authorization": basic("alice", "guess")})
     assert (reply.status, {"WWW-Authenticate": reply.headers["WWW-Authenticate"]}, reply.data) == CHALLENGE
-    assert world.far.seen == []
+    assert far_heard() == []
 
 
 @pytest.mark.parametrize(
@@ -204,16 +216,16 @@ def test_another_cluster_hears_nothing_of_a_caller_whom_the_main_backend_refuses
         ((302, {"Location": "/login"}, b""), 502),
     ],
 )
-def test_only_a_search_result_counts_as_acceptance(ask, world, verdict, status):
+def test_only_a_search_result_counts_as_acceptance(ask, world, far_heard, verdict, status):
     world.near.rule = lambda seen: verdict
     assert ask("news").status == status
-    assert world.far.seen == []
+    assert far_heard() == []
 
 
 @pytest.mark.parametrize("verdict", [FORBIDDEN, (200, {}, b'{"_shards":{"total":0}}')])
-def test_a_guarded_source_is_for_readers_of_its_access_index(ask, world, verdict):
+def test_a_guarded_source_is_for_readers_of_its_access_index(ask, world, far_heard, verdict):
     assert reports(ask("guarded"))["guarded"]["hits"]
-    assert {seen.headers["authorization"] for seen in world.far.seen} == {"ApiKey a2V5"}
+    assert {seen.headers["authorization"] for seen in far_heard()} == {"ApiKey a2V5"}
     world.near.rule = lambda seen: verdict if world.wiki_index in seen.path else None
     found = reports(ask("guarded", "news"))
     assert found["guarded"]["hits"] == 0
@@ -226,7 +238,7 @@ def test_a_query_cannot_reach_fields_that_the_settings_do_not_name(ask, query):
     assert reports(ask("news", query=query))["news"]["hits"] == 0
 
 
-def test_a_request_names_sources_and_never_addresses_or_fields(ask, world):
+def test_a_request_names_sources_and_never_addresses_or_fields(ask, world, far_heard):
     refusals = {
         "no source": ask(world.far.url),
         "[sources]": ask({"backend": world.far.url, "index": "*"}),
@@ -238,7 +250,7 @@ def test_a_request_names_sources_and_never_addresses_or_fields(ask, world):
     for cause, reply in refusals.items():
         assert reply.status == 400
         assert cause in reply.json()["error"]["reason"]
-    assert world.far.seen == []
+    assert far_heard() == []
 
 
 def test_naming_no_source_asks_all_and_accepted_callers_may_list_them(ask, world):
