@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from sidecar.clustering.options import ClusterOptions
 from sidecar.errors import InvalidInput
 from sidecar.text.language_codes import language_code
-from sidecar.text.markup import PARAGRAPH
 
 MAX_TEXT_LENGTH = 10_000  # characters read of one document
 MAX_SAMPLE_TEXT = 2_000_000  # and of a whole sample, shared evenly
 MAX_TITLE_SHARE = 0.5
 MAX_DIMENSIONS = 4_096
+_BETWEEN_VALUES = " . "
 _BATCH_HITS = 1_000
 _BATCH_TEXT = 400_000
 
@@ -113,11 +113,15 @@ def _texts(records: list[Mapping[str, Any]], name: str) -> list[str]:
 
 
 def _text(value: object, name: str) -> str:
-    values = value if isinstance(value, list | tuple) else [value]
-    if not all(isinstance(item, str | int | float | None) for item in values):
+    values = value if isinstance(value, (list, tuple)) else [value]
+    return _BETWEEN_VALUES.join([item if type(item) is str else _scalar(item, name) for item in values])
+
+
+def _scalar(value: object, name: str) -> str:
+    if value is not None and not isinstance(value, (str, int, float)):
         raise InvalidInput(f"A document's [{name}] is a {type(value).__name__}. Use text or a list of texts.")
     # A table's empty cell arrives as NaN, which alone differs from itself.
-    return f" {PARAGRAPH} ".join([str(item) for item in values if item is not None and item == item])
+    return "" if value is None or value != value else str(value)
 
 
 def _cut(text: str, limit: int) -> str:

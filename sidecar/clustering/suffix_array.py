@@ -4,6 +4,7 @@ Symbols are positive integers. 0 is a boundary, which matches nothing, not even 
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,21 +64,15 @@ def _sort_columns(windows: NDArray[np.intp], symbol_bits: int) -> NDArray[np.int
 def find_repeats(suffixes: SuffixArray) -> Repeats:
     """Figures 4 and 8 in one pass, for strings shorter than the array's depth.
 
-    A string of length n is a maximal stretch of LCP values >= n. It is right-complete if one of them
-    is just n, and left-complete if the symbols before its occurrences differ, which spares the
-    paper's second suffix array.
+    A repeat of length n is a maximal stretch of LCP values >= n. It is complete on a side unless one
+    more symbol there gives a string just as frequent, which spares the paper's second suffix array.
     """
     order, lcp, width = suffixes.order, suffixes.lcp, len(suffixes.lcp)
     # One row of LCP values for each length; each row begins and ends outside a stretch.
-    inside = (lcp > np.arange(suffixes.depth - 1)[:, None]).ravel()
+    inside = (lcp > np.arange(suffixes.depth)[:, None]).ravel()
     edges = (inside[1:] != inside[:-1]).nonzero()[0]
-    begins, frequencies = edges[::2], edges[1::2] - edges[::2] + 1
+    begins, frequencies = edges[::2].copy(), edges[1::2] - edges[::2] + 1
     rows, firsts = np.divmod(begins, width)
-    lasts = firsts + frequencies - 1
-
-    before = suffixes.symbols[order - 1]
-    changes = np.concatenate(([0], ((before[1:] != before[:-1]) | (before[1:] == 0)).cumsum()))
-    shortest = np.minimum.reduceat(lcp, np.stack((firsts + 1, lasts + 1), axis=1).ravel())[::2]
 
     # Without its last symbol a string lies in the row above at the same place, and without its
     # first symbol at the place of the next suffix.
@@ -85,8 +80,21 @@ def find_repeats(suffixes: SuffixArray) -> Repeats:
     places[order] = np.arange(len(order))
     heads = begins.searchsorted(begins - width, "right") - 1
     tails = begins.searchsorted((rows - 1) * width + places[order[firsts] + 1], "right") - 1
-    either = np.where(rows > 0, frequencies[heads] + frequencies[tails] - frequencies, frequencies)
-    left_complete, right_complete = changes[lasts] > changes[firsts], shortest == rows + 1
-    return Repeats(
-        firsts, frequencies, rows + 1, heads, tails, left_complete, right_complete, frequencies / either
-    )
+    head_counts, tail_counts, is_long = frequencies[heads], frequencies[tails], rows > 0
+    left_complete, right_complete = np.ones((2, len(begins)), bool)
+    left_complete[tails[is_long & (tail_counts == frequencies)]] = False
+    right_complete[heads[is_long & (head_counts == frequencies)]] = False
+    stabilities = frequencies / np.where(is_long, head_counts + tail_counts - frequencies, frequencies)
+
+    known = slice(rows.searchsorted(suffixes.depth - 1))
+    columns: list[Any] = [
+        firsts,
+        frequencies,
+        rows + 1,
+        heads,
+        tails,
+        left_complete,
+        right_complete,
+        stabilities,
+    ]
+    return Repeats(*(column[known] for column in columns))

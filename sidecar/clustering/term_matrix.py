@@ -45,12 +45,13 @@ class Terms:
         hashes = self.words.copy()
         for row in range(1, MAX_WORDS):
             hashes[row] = np.where(hashes[row], hashes[row - 1] * _MIX + hashes[row], hashes[row - 1])
-        unique = np.unique(np.append(hashes, np.uint64(0)))
-        terms = np.full(len(unique), -1)
-        terms[unique.searchsorted(hashes[-1])] = np.arange(hashes.shape[1])
+        # Repeats do no harm, since a search always finds the first of them.
+        ordered = np.sort(np.append(hashes, np.uint64(0)))
+        terms = np.full(len(ordered), -1)
+        terms[ordered.searchsorted(hashes[-1])] = np.arange(hashes.shape[1])
         may_match = np.zeros(1 << 15, bool)
-        may_match[unique[1:] >> _FILTER_SHIFT] = True
-        return unique, terms, may_match
+        may_match[ordered[1:] >> _FILTER_SHIFT] = True
+        return ordered, terms, may_match
 
     def find(self, tokens: Tokens) -> Occurrences:
         """Follow each token for as long as some phrase begins that way."""

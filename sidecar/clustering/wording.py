@@ -5,7 +5,7 @@ from sidecar.text.languages import language, script_of
 from sidecar.text.tokens import Tokens
 from sidecar.text.words import word_of
 
-_OCCURRENCES_READ = 10
+_OCCURRENCES_READ = 7
 _USUAL_ACRONYM = 4  # letters; capitals in a longer word are more likely shouting
 _LONGEST_ACRONYM = 6
 
