@@ -12,10 +12,13 @@ from numpy.typing import NDArray
 from sidecar.clustering.counts import Counts
 from sidecar.clustering.phrases import MIN_HITS
 
-# A faint topic is believed only among hits that clearly have topics: its evidence times the square
-# of the sample's must reach this. Groups found from words alone fit those words better by chance too.
-CONVICTION = 0.0025
-CONVICTION_WITHOUT_VECTORS = 0.01
+# A faint topic is believed only among hits that clearly have topics. As the sample's mean evidence
+# rises through this range, the evidence that each topic needs falls through the next.
+UNRELATED_TO_CLEAR = (0.16, 0.22)
+EVIDENCE_NEEDED = (0.3, 0.02)
+WITHOUT_VECTORS = 0.06  # groups found from words alone fit those words this much better by chance
+# A subject that most hits share has little to stand out from, but chance makes nothing so large.
+DOMINANT_SHARE = 0.4
 # A few hits are too few for statistics. There, a phrase that marks just the group's hits will do.
 FEW_HITS = 30
 PLAIN_FIT = 0.79
@@ -32,8 +35,9 @@ def convincing(counts: Counts, word_count: int, *, has_vectors: bool) -> NDArray
     fits = counts.fits.max(axis=1, initial=0)
     evidence = fits * excess / np.maximum(around + 2 * np.sqrt(around * words), 1)
 
-    overall = max(float(evidence[is_top] @ (sizes[is_top] / around[is_top])), 0)
-    is_topic = evidence * overall**2 >= (CONVICTION if has_vectors else CONVICTION_WITHOUT_VECTORS)
+    overall = float(evidence[is_top] @ (sizes[is_top] / around[is_top])) - (not has_vectors) * WITHOUT_VECTORS
+    is_topic = evidence >= np.interp(overall, UNRELATED_TO_CLEAR, EVIDENCE_NEEDED)
+    is_topic |= sizes >= DOMINANT_SHARE * around
     is_topic |= (fits >= PLAIN_FIT) & (around <= FEW_HITS)
 
     # A topic is split only if one part clearly stands out. Few words stray further by chance than many.

@@ -60,5 +60,8 @@ class LateTopics:
         roots = [r for r in model.roots if sizes[r.column] >= MIN_LATE_TOPIC and known.isdisjoint(r.phrases)]
         if not roots:
             return replace(self, model=None, strengths=())
+        # Late topics come last, so that the fitted ones keep their ids, and their scores say the same.
+        ceiling = main.roots[-1].score if main.roots else 1
+        roots = [root._replace(score=max(round(root.score * ceiling, 3), 0.001)) for root in roots]
         model = replace(model, roots=tuple(roots[: job.options.size - len(main.roots)]))
         return replace(self, model=model, strengths=(model.sample.strengths[places],))

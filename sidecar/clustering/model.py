@@ -11,7 +11,7 @@ from sidecar.clustering.features import Features, FeatureSpace
 from sidecar.clustering.grouping import Placement
 from sidecar.clustering.reading import RawHits, Reading
 
-_LOOSE = 0.35  # the strength below which a late topic may claim a hit
+_LOOSE = 0.4  # the strength below which a late topic may claim a hit
 
 
 class Node(NamedTuple):

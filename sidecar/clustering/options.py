@@ -83,7 +83,7 @@ class ClusterOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_f
     ] = None
     child_threshold: Annotated[
         Fraction | None,
-        Meta(description="t2: how much of a topic must lie in another to become its child. Set per method."),
+        Meta(description="t2: which topics become subtopics of another. Set per method."),
     ] = None
     map: Annotated[bool, Meta(description="Also return the self-organising map.")] = False
 

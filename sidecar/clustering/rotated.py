@@ -18,7 +18,7 @@ from sidecar.clustering.merging import Merged, merge_groups
 from sidecar.clustering.options import ClusterOptions
 from sidecar.clustering.similarity import Similarity
 
-STRENGTH = 0.32
+STRENGTH = 0.3
 MERGE_THRESHOLD = 0.16
 CHILD_THRESHOLD = 0.15
 MIN_PARENT = 10  # sampled hits
@@ -52,7 +52,7 @@ class _Tree:
 
 
 def group(features: Features, options: ClusterOptions) -> Grouping:
-    similarity = Similarity.to(features)
+    similarity = Similarity.to(features, options)
     graph = Graph.of(similarity.of(features))
     axes = _axes(graph, options)
     fine = graph.regroup(strongest(varimax(axes)))

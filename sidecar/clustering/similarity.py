@@ -8,8 +8,10 @@ from scipy.sparse import csr_array
 
 from sidecar.clustering.features import Features
 from sidecar.clustering.meaning import SCALE
+from sidecar.clustering.options import ClusterOptions
 
-MEANING_WEIGHT = 0.8
+WORD_VECTOR_SHARE = 0.8
+EMBEDDING_SHARE = 0.65  # sentence models blur the names that tell topics apart, so words count for more
 
 
 @dataclass(frozen=True)
@@ -18,10 +20,12 @@ class Similarity:
 
     sample_terms: csr_array | NDArray[np.float32]  # (terms, sample)
     sample_directions: NDArray[np.float32] | None
+    meaning_share: float
 
     @staticmethod
-    def to(sample: Features) -> "Similarity":
-        return Similarity(sample.by_term, sample.directions)
+    def to(sample: Features, options: ClusterOptions) -> "Similarity":
+        share = EMBEDDING_SHARE if options.vector_field else WORD_VECTOR_SHARE
+        return Similarity(sample.by_term, sample.directions, share)
 
     def of(self, hits: Features) -> NDArray[np.float32]:
         """(hits, sample), from 0 to 1."""
@@ -32,7 +36,7 @@ class Similarity:
             cosines = hits.directions @ self.sample_directions.T
             np.maximum(cosines, 0, out=cosines)
             cosines *= cosines
-            cosines *= np.float32(MEANING_WEIGHT / SCALE**4)
-            similarities *= np.float32(1 - MEANING_WEIGHT)
+            cosines *= np.float32(self.meaning_share / SCALE**4)
+            similarities *= np.float32(1 - self.meaning_share)
             similarities += cosines
         return similarities

@@ -9,7 +9,7 @@ from sidecar.text.lexicon import DIVIDER_ROW
 from sidecar.text.spans import is_among, spans
 from sidecar.text.tokens import Tokens
 
-_HITS_FOR_A_SITE_NAME = 3
+_HITS_FOR_A_SITE_NAME = 2
 _HITS_FOR_A_FOOTER = 5
 _WORDS_IN_A_SENTENCE = 3
 
