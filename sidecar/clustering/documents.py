@@ -19,8 +19,8 @@ MAX_SAMPLE_TEXT = 2_000_000  # and of a whole sample, shared evenly
 MAX_TITLE_SHARE = 0.5
 MAX_DIMENSIONS = 4_096
 _BETWEEN_VALUES = " . "
-_BATCH_HITS = 1_000
-_BATCH_TEXT = 400_000
+_BATCH_HITS = 2_000
+_BATCH_TEXT = 500_000
 
 
 @dataclass(frozen=True)
@@ -56,10 +56,10 @@ class Documents:
     def fields(self) -> list[str]:
         return list(chain.from_iterable(zip(self.titles, self.snippets, strict=True)))
 
-    def batches(self, most_hits: int = _BATCH_HITS) -> Iterator["Documents"]:
+    def batches(self) -> Iterator["Documents"]:
         """Parts small enough that memory stays flat and a deadline is noticed."""
         characters = sum(map(len, self.titles)) + sum(map(len, self.snippets))
-        step = max(1, min(most_hits, _BATCH_TEXT * len(self) // max(characters, 1)))
+        step = max(1, min(_BATCH_HITS, _BATCH_TEXT * len(self) // max(characters, 1)))
         return (self[start : start + step] for start in range(0, len(self), step))
 
 

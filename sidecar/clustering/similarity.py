@@ -18,14 +18,15 @@ EMBEDDING_SHARE = 0.65  # sentence models blur the names that tell topics apart,
 class Similarity:
     """Compares any hits with the sample."""
 
-    sample_terms: csr_array | NDArray[np.float32]  # (terms, sample)
+    sample_terms: csr_array | NDArray[np.float32]  # (terms, sample), times their share
     sample_directions: NDArray[np.float32] | None
     meaning_share: float
 
     @staticmethod
     def to(sample: Features, options: ClusterOptions) -> "Similarity":
         share = EMBEDDING_SHARE if options.vector_field else WORD_VECTOR_SHARE
-        return Similarity(sample.by_term, sample.directions, share)
+        terms = sample.by_term if sample.directions is None else sample.by_term * np.float32(1 - share)
+        return Similarity(terms, sample.directions, share)
 
     def of(self, hits: Features) -> NDArray[np.float32]:
         """(hits, sample), from 0 to 1."""
@@ -37,6 +38,5 @@ class Similarity:
             np.maximum(cosines, 0, out=cosines)
             cosines *= cosines
             cosines *= np.float32(self.meaning_share / SCALE**4)
-            similarities *= np.float32(1 - self.meaning_share)
             similarities += cosines
         return similarities

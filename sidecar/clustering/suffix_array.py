@@ -36,7 +36,7 @@ def suffix_array(text: NDArray[np.intp], depth: int) -> SuffixArray:
     """Sort the suffixes by their first `depth` symbols; ties stay in text order."""
     symbols = np.concatenate((text, np.zeros(depth, np.intp)))
     starts = text.nonzero()[0]
-    windows = symbols[starts + np.arange(depth)[:, None]]
+    windows = symbols.take(starts + np.arange(depth)[:, None])
     order = _sort_columns(windows, int(symbols.max()).bit_length())
     windows = windows.take(order, axis=1)
     same = (windows[:, 1:] == windows[:, :-1]) & (windows[:, 1:] != 0)
