@@ -17,6 +17,7 @@ from sidecar.clustering.phrases import MIN_HITS
 UNRELATED_TO_CLEAR = (0.16, 0.22)
 EVIDENCE_NEEDED = (0.3, 0.02)
 WITHOUT_VECTORS = 0.06  # groups found from words alone fit those words this much better by chance
+RELATED_SIMILARITY = 0.012  # on average; hits less alike than this need more evidence
 # A subject that most hits share has little to stand out from, but chance makes nothing so large.
 DOMINANT_SHARE = 0.4
 # A few hits are too few for statistics. There, a phrase that marks just the group's hits will do.
@@ -25,7 +26,9 @@ PLAIN_FIT = 0.79
 SIBLING_SHARE = 0.3  # of the evidence for the best subtopic, which each of its siblings needs
 
 
-def convincing(counts: Counts, word_count: int, *, has_vectors: bool) -> NDArray[np.bool_]:
+def convincing(
+    counts: Counts, word_count: int, mean_similarity: float, *, has_vectors: bool
+) -> NDArray[np.bool_]:
     """Which groups to believe. The first `word_count` phrases are the single words."""
     parents = np.array(counts.parents, np.intp)
     is_top, sizes, around = parents < 0, counts.sizes[:, 0], counts.surrounding_sizes[:, 0]
@@ -36,6 +39,7 @@ def convincing(counts: Counts, word_count: int, *, has_vectors: bool) -> NDArray
     evidence = fits * excess / np.maximum(around + 2 * np.sqrt(around * words), 1)
 
     overall = float(evidence[is_top] @ (sizes[is_top] / around[is_top])) - (not has_vectors) * WITHOUT_VECTORS
+    overall *= min(mean_similarity / RELATED_SIMILARITY, 1) ** 0.5
     is_topic = evidence >= np.interp(overall, UNRELATED_TO_CLEAR, EVIDENCE_NEEDED)
     is_topic |= sizes >= DOMINANT_SHARE * around
     is_topic |= (fits >= PLAIN_FIT) & (around <= FEW_HITS)

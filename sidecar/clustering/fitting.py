@@ -55,7 +55,8 @@ def fit(documents: Documents, job: Job, main: Model | None = None) -> tuple[Mode
         # The published methods show every group, under the terms that lead its vectors.
         shortlists = induced(grouping.label_weights, counts, candidates)
     else:
-        believed = convincing(counts, phrases.word_count, has_vectors=features.directions is not None)
+        has_vectors = features.directions is not None
+        believed = convincing(counts, phrases.word_count, grouping.mean_similarity, has_vectors=has_vectors)
         meaning = None
         if word_vectors and features.directions is not None:
             meaning = GroupMeanings(

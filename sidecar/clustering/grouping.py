@@ -20,5 +20,6 @@ class Grouping:
     parents: list[int]  # each group's parent, which comes before it, or -1
     sample: Placement
     place: Callable[[Features], Placement]  # row by row, so that batches do not matter
+    mean_similarity: float = 1.0  # of two sampled hits, from a method that measures it
     # From a method that induces its labels: for each group, (the vectors merged into it, terms).
     label_weights: list[NDArray[np.float32]] | None = None

@@ -66,4 +66,5 @@ def group(features: Features, options: ClusterOptions) -> Grouping:
         return Placement(hierarchy.strengths(strengths.astype(np.float32)), coordinates.astype(np.float32))
 
     weights = svd.term_vectors.T.astype(np.float32)
-    return Grouping(hierarchy.parents, place(features), place, [weights[base] for base in hierarchy.bases])
+    label_weights = [weights[bases] for bases in hierarchy.bases]
+    return Grouping(hierarchy.parents, place(features), place, label_weights=label_weights)

@@ -65,7 +65,8 @@ def group(features: Features, options: ClusterOptions) -> Grouping:
     # Only the map needs the hits' coordinates.
     projection = (axes[:, : None if options.map else 0] * graph.damping[:, None]).astype(np.float64)
     tree = _Tree(similarity, families, len(parents), projection)
-    return Grouping(parents, Placement(strengths, _project(graph.similarities, projection)), tree.place)
+    sample = Placement(strengths, _project(graph.similarities, projection))
+    return Grouping(parents, sample, tree.place, graph.mean_degree / len(strengths))
 
 
 def _project(similarities: NDArray[np.float32], projection: NDArray[np.float64]) -> NDArray[np.float32]:

@@ -58,4 +58,5 @@ def group(features: Features, options: ClusterOptions) -> Grouping:
 
     weights = np.zeros((len(patterns), len(hit_counts)), np.float32)
     weights[:, columns] = patterns @ svd.term_vectors @ svd.term_vectors.T * patterns
-    return Grouping(hierarchy.parents, place(features), place, [weights[base] for base in hierarchy.bases])
+    label_weights = [weights[bases] for bases in hierarchy.bases]
+    return Grouping(hierarchy.parents, place(features), place, label_weights=label_weights)
