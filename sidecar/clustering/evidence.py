@@ -18,7 +18,7 @@ UNRELATED_TO_CLEAR = (0.16, 0.22)
 EVIDENCE_NEEDED = (0.3, 0.02)
 WITHOUT_VECTORS = 0.06  # groups found from words alone fit those words this much better by chance
 RELATED_SIMILARITY = 0.012  # on average; hits less alike than this need more evidence
-# A subject that most hits share has little to stand out from, but chance makes nothing so large.
+# A subject that most hits share has little to stand out from. It shows in how alike they are.
 DOMINANT_SHARE = 0.4
 # A few hits are too few for statistics. There, a phrase that marks just the group's hits will do.
 FEW_HITS = 30
@@ -41,7 +41,7 @@ def convincing(
     overall = float(evidence[is_top] @ (sizes[is_top] / around[is_top])) - (not has_vectors) * WITHOUT_VECTORS
     overall *= min(mean_similarity / RELATED_SIMILARITY, 1) ** 0.5
     is_topic = evidence >= np.interp(overall, UNRELATED_TO_CLEAR, EVIDENCE_NEEDED)
-    is_topic |= sizes >= DOMINANT_SHARE * around
+    is_topic |= (sizes >= DOMINANT_SHARE * around) & (mean_similarity >= 2 * RELATED_SIMILARITY)
     is_topic |= (fits >= PLAIN_FIT) & (around <= FEW_HITS)
 
     # A topic is split only if one part clearly stands out. Few words stray further by chance than many.
