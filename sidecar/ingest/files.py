@@ -13,6 +13,7 @@ from sidecar.ingest.workbooks import read_workbook
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[\]{"])')
+_CODE_FENCE = re.compile(r"```\w*\r?\n(.*\n)```\s*", re.DOTALL)  # as left by copying from a chat or a wiki
 # A lone .txt is no page but a table: Excel gives its tab-separated exports that ending.
 _PAGE_ENDINGS = {".md", ".markdown", ".html", ".htm"}
 
@@ -29,6 +30,8 @@ def read_bytes(raw: bytes, layout: Layout, ending: str = "") -> Contents:
         return read_workbook(raw, layout)
     notes: list[str] = []
     text = decode(raw, layout.encoding, notes)
+    if fenced := _CODE_FENCE.fullmatch(text):
+        text = "\n" + fenced[1]  # the blank line keeps the line numbers true
     if not text.strip():
         raise InvalidInput("The file is empty.")
     if ending in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text):

@@ -5,14 +5,17 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import accumulate
 from pathlib import Path
 
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
-from sidecar.errors import InvalidInput
+from sidecar.errors import InvalidInput, TooLarge
 from sidecar.ingest.decoding import decode
 from sidecar.ingest.records import Contents, Layout, Record, Rejection
+
+MAX_DEPTH = 10_000
 
 _TEXT, _MARKDOWN, _HTML = {".txt", ".text", ".rst"}, {".md", ".markdown"}, {".html", ".htm"}
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(\w[\w-]*:.*?\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
@@ -22,6 +25,8 @@ _CHROME = "script, style, noscript, template, svg, nav, body > header, body > fo
 _BLOCKS = (
     "p, div, br, hr, li, dt, dd, td, th, pre, blockquote, section, article, caption, h1, h2, h3, h4, h5, h6"
 )
+_NEVER_NESTING = "area|base|br|col|dd|dt|embed|hr|img|input|li|link|meta|option|p|source|td|th|tr|track|wbr"
+_NESTING_TAG = re.compile(rf"<(/?)(?!(?:{_NEVER_NESTING})\b)[a-z][^<>]*+(?<!/)>", re.IGNORECASE)
 _BREAK = "\u2029"
 _MARKDOWN_PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
@@ -60,7 +65,7 @@ def _files(root: Path, rejections: list[Rejection]) -> Iterator[Path]:
 def _fields(path: Path, place: str, layout: Layout, notes: list[str]) -> dict[str, str]:
     raw, ending = path.read_bytes(), path.suffix.lower()
     if ending in _HTML and _DECLARED_ENCODING.search(raw[:1024]) and not layout.encoding:
-        title, body = _html(LexborHTMLParser(raw, encoding=True))  # the page names its own encoding
+        title, body = _html(_parse(raw))  # the page names its own encoding
     else:
         own_notes: list[str] = []
         text = re.sub(r"\r\n?", "\n", decode(raw, layout.encoding, own_notes)).strip()
@@ -68,7 +73,7 @@ def _fields(path: Path, place: str, layout: Layout, notes: list[str]) -> dict[st
         if ending in _TEXT:
             title, body = "", text
         else:
-            title, body = _markdown(text) if ending in _MARKDOWN else _html(LexborHTMLParser(text))
+            title, body = _markdown(text) if ending in _MARKDOWN else _html(_parse(text))
     return {
         "_id": place,
         "title": title or path.stem.replace("_", " "),
@@ -80,10 +85,18 @@ def _fields(path: Path, place: str, layout: Layout, notes: list[str]) -> dict[st
 
 def _markdown(text: str) -> tuple[str, str]:
     front = _FRONT_MATTER.match(text)
-    heading, body = _html(LexborHTMLParser(_MARKDOWN_PARSER.render(text[front.end() :] if front else text)))
+    heading, body = _html(_parse(_MARKDOWN_PARSER.render(text[front.end() :] if front else text)))
     if front and (stated := _FRONT_TITLE.search(front[1])):
         return stated[1].strip("\"' \t"), f"{heading}\n{body}".strip()
     return heading, body
+
+
+def _parse(page: str | bytes) -> LexborHTMLParser:
+    # The parser's time grows with the square of the depth.
+    tags = _NESTING_TAG.findall(page if isinstance(page, str) else page.decode("latin-1"))
+    if max(accumulate(-1 if closing else 1 for closing in tags), default=0) > MAX_DEPTH:
+        raise TooLarge(f"Its elements are nested more than {MAX_DEPTH:,} deep. Close them.")
+    return LexborHTMLParser(page, encoding=isinstance(page, bytes))
 
 
 def _html(page: LexborHTMLParser) -> tuple[str, str]:

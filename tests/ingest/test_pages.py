@@ -64,3 +64,13 @@ def test_a_folder_yields_only_its_own_visible_pages(tmp_path):
     assert [rejection.place for rejection in contents.rejections] == ["binary.txt"]
     assert ".pdf (1)" in contents.notes[0]
     assert "link (2)" in contents.notes[0]
+
+
+def test_a_page_nested_too_deep_is_rejected_and_a_long_flat_one_is_read(tmp_path):
+    (tmp_path / "deep.html").write_text("<div>" * 100_000)
+    (tmp_path / "flat.html").write_text("<div>a<br><p>b<path/></div>" * 11_000)
+    contents = read_path(tmp_path, Layout())
+    assert [record.place for record in contents.records] == ["flat.html"]
+    assert [(place, "10,000 deep" in reason) for place, reason in contents.rejections] == [
+        ("deep.html", True)
+    ]

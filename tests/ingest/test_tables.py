@@ -195,3 +195,8 @@ def test_like_sheets_need_a_choice():
 def test_what_is_no_table_says_so(raw, cause):
     with pytest.raises(InvalidInput, match=cause):
         read(raw)
+
+
+def test_a_code_fence_around_a_table_is_no_row():
+    contents = read_bytes(f"```csv\n{as_csv([HEADER, *ROWS])}```\n".encode(), Layout())
+    assert [record.fields for record in contents.records] == RECORDS
