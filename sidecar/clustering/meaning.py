@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sidecar.text.lexicon import Lexicon
-from sidecar.text.spans import sum_rows
 from sidecar.text.tokens import Tokens
 from sidecar.text.vectors import WordVectors
 
@@ -30,9 +29,8 @@ def pooled_vectors(
     weights = weights[positions]
     weights *= 1 + np.float32(TITLE_WEIGHT - 1) * tokens.in_title[positions]
     weights *= 1 + np.float32(CAPITAL_WEIGHT - 1) * tokens.capitals[positions]
-    rows = tokens.senses[positions]
-    table = tokens.lexicon.vector_table(rows, model)
-    return sum_rows(table, rows, positions.searchsorted(tokens.starts), weights)
+    starts = positions.searchsorted(tokens.starts)
+    return tokens.lexicon.vector_sums(tokens.senses[positions], starts, model, weights)
 
 
 @dataclass(frozen=True)
@@ -46,8 +44,8 @@ class GroupMeanings:
         groups, phrases, words = word_rows.shape
         used = word_rows.ravel().nonzero()[0]
         rows, starts = word_rows.ravel()[used], used.searchsorted(np.arange(0, word_rows.size + 1, words))
-        vectors = sum_rows(self.lexicon.vector_table(rows, self.model), rows, starts).reshape(
-            groups, phrases, -1
+        vectors = self.lexicon.vector_sums(rows, starts, self.model).reshape(
+            groups, phrases, self.model.dimensions
         )
         products = np.vecdot(vectors, unit_rows(self.centres)[:, None])
         cosines: NDArray[np.float32] = products / np.maximum(np.sqrt(np.vecdot(vectors, vectors)), 1e-9)

@@ -51,7 +51,7 @@ def warm_up(vectors: WordVectors | None = None) -> None:
     threadpool_limits(1)
     # Learnt before the workers fork, the commonest words are in memory once for all of them.
     common = tokenise([" ".join(filter(str.isascii, english_vectors().whole_words())), ""], ("en",), ["en"])
-    common.lexicon.vector_table(common.rows, english_vectors())
+    common.lexicon.vector_sums(common.rows, common.starts, english_vectors())
     titles = ["red apples", "green apples", "fast cars", "slow cars", "苹果手机", "ภาษาไทย"]
     for code in {"en", *(vectors.languages if vectors else ())}:
         options = ClusterOptions(sample_size=4, map=True, language=code)

@@ -16,6 +16,7 @@ from sidecar.text.chunks import ChunkMemory
 from sidecar.text.deadline import check_time
 from sidecar.text.detection import clues
 from sidecar.text.languages import PARTS_PER_WORD, Grade, language
+from sidecar.text.spans import sum_rows
 from sidecar.text.vectors import WordVectors
 from sidecar.text.words import BREAK, DIVIDER, FIELD_END, split_forms, word_of
 
@@ -84,9 +85,21 @@ class Lexicon:
         )
         return column.take(rows, axis=0)
 
-    def vector_table(self, rows: NDArray[np.intp], model: WordVectors) -> NDArray[np.float32]:
-        """A table with a row for every form, of which at least `rows` are filled."""
-        return self._column(model, rows, model.embed, np.float32, model.dimensions)
+    def vector_sums(
+        self,
+        rows: NDArray[np.intp],
+        starts: NDArray[np.intp],
+        model: WordVectors,
+        weights: NDArray[np.float32] | float = 1.0,
+    ) -> NDArray[np.float32]:
+        """The weighted sum of the vectors of rows[start:end], for each two neighbouring `starts`."""
+        distinct, places = _distinct(rows, len(self.forms))
+        record = np.dtype([("scale", "f4"), ("steps", "i1", model.dimensions)])
+        vectors = self._column(model, distinct, lambda words: _embed(words, model, record), record).take(
+            distinct
+        )
+        scaled = vectors["scale"].take(places) * weights
+        return sum_rows(vectors["steps"].astype(np.float32), places, starts, scaled)
 
     def row_of(self, form: str) -> int:
         if form not in self._rows:
@@ -122,6 +135,24 @@ class Lexicon:
                     column.values[batch] = values
                     column.filled[batch] = True
         return column.values
+
+
+def _distinct(rows: NDArray[np.intp], row_count: int) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
+    """np.unique with its inverse, without the sort."""
+    is_used = np.zeros(row_count, bool)
+    is_used[rows] = True
+    distinct = is_used.nonzero()[0]
+    places = np.empty(row_count, np.int32)
+    places[distinct] = np.arange(len(distinct))
+    return distinct, places.take(rows)
+
+
+def _embed(words: list[str], model: WordVectors, record: np.dtype[Any]) -> NDArray[Any]:
+    """A byte for each dimension is precise enough, and keeps a full lexicon small."""
+    vectors, records = model.embed(words), np.zeros(len(words), record)
+    records["scale"] = np.maximum(np.abs(vectors).max(axis=1), 1e-12) / 127
+    records["steps"] = np.rint(vectors / records["scale"][:, None])
+    return records
 
 
 def _spell(words: list[str]) -> NDArray[Any]:
