@@ -20,7 +20,7 @@ from sidecar.search.config import MEGABYTE, SearchConfig
 
 Documents = Sequence[Mapping[str, Any]]
 
-_CACHE_BYTES = 20 * MEGABYTE  # about fifty default windows
+_CACHE_BYTES = 12 * MEGABYTE  # about thirty default windows
 _LARGE_CONTENT = 500_000
 _LARGE_SAMPLE = 500
 

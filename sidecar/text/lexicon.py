@@ -44,7 +44,7 @@ class _Column:
 
     def grow(self, rows: int) -> None:
         # Untouched zeros take no memory, so one large step is cheaper than many copies.
-        capacity = max(2 * rows, 2 * MAX_FORMS)
+        capacity = max(rows, MAX_FORMS) * 5 // 4
         values, filled = (
             np.zeros((capacity, *self.values.shape[1:]), self.values.dtype),
             np.zeros(capacity, bool),

@@ -33,7 +33,13 @@ from sidecar.web.protocol import RawTargetProtocol
 _KEEP_ALIVE_SECONDS = 24 * 3600
 # How long the event loop waits for its turn while a thread clusters. Python's own 5 ms is a whole search.
 _THREAD_SWITCH_SECONDS = 0.0005
-_M_ARENA_MAX = -8  # from glibc's malloc.h
+# By their numbers in glibc's malloc.h. Left alone, it gives threads heaps of their own, and keeps the
+# largest arrays that a worker has ever freed.
+_MALLOC_SETTINGS = {
+    -8: 1,  # M_ARENA_MAX
+    -3: 3 << 20,  # M_MMAP_THRESHOLD
+    -1: 12 << 20,  # M_TRIM_THRESHOLD
+}
 
 
 def run(settings: Settings) -> None:
@@ -63,8 +69,9 @@ def _tune_runtime() -> None:
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):  # macOS allows fewer than it states
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # a request takes two sockets
-    if platform.libc_ver()[0] == "glibc":  # which gives threads heaps of their own, each keeping its peak
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    if platform.libc_ver()[0] == "glibc":
+        for setting, value in _MALLOC_SETTINGS.items():
+            ctypes.CDLL(None).mallopt(setting, value)
 
 
 @dataclass(frozen=True)
