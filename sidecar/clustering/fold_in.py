@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from sidecar.clustering.documents import Documents, check_ids, read_documents
 from sidecar.clustering.job import Job
-from sidecar.clustering.late_topics import LateTopics
+from sidecar.clustering.late_topics import Claims, LateTopics
 from sidecar.clustering.model import Model, Node
 from sidecar.clustering.result import Membership, Result, Topic, TopicMap, memberships, topics_of
 from sidecar.clustering.som import SelfOrganisingMap, train_map
@@ -33,15 +33,8 @@ class Window:
     def of_sample(job: Job, model: Model, sample: Documents, places: NDArray[np.intp]) -> "Window":
         som = train_map(model.sample.coordinates) if job.options.map else None
         cells = som.cells(model.sample.coordinates[places]) if som else []
-        return Window(
-            job,
-            model,
-            len(places),
-            model.sample.strengths[places],
-            LateTopics.after(sample, places),
-            som,
-            cells,
-        )
+        late = LateTopics.after(sample, places)
+        return Window(job, model, len(places), model.sample.strengths[places], late, som, cells)
 
     def extended(self, documents: Documents) -> "Window":
         strengths, cells, late, offset = [self.strengths], list(self.cells), self.late, len(self.strengths)
@@ -56,12 +49,7 @@ class Window:
         return replace(self, strengths=np.concatenate(strengths), late=late, cells=cells)
 
     def result(self, ids: tuple[Any, ...]) -> Result:
-        late = self.late
-        topics = self._topics(
-            self.strengths,
-            (np.concatenate(late.positions), np.concatenate(late.strengths)) if late.model else None,
-        )
-        som = self.som
+        topics, som = self._topics(self.strengths, self.late.claims), self.som
         topic_map = TopicMap(som.width, som.height, som.u_matrix(), self.cells) if som else None
         return Result(ids, topics, self.model.reading.languages, self.sampled, topic_map, self)
 
@@ -77,31 +65,26 @@ class Window:
             hits = self.model.reading.read(batch)
             placed, leftovers = self.model.fold_in(hits)
             model = self.late.model
-            late = (leftovers, model.fold_in(hits)[0].strengths[leftovers]) if model else None
-            found += memberships(self._topics(placed.strengths, late), np.arange(len(batch)))
+            claims = Claims(leftovers, model.fold_in(hits)[0].strengths[leftovers]) if model else None
+            found += memberships(self._topics(placed.strengths, claims), np.arange(len(batch)))
         return found
 
-    def _topics(
-        self, strengths: NDArray[np.float32], late: tuple[NDArray[np.intp], NDArray[np.float32]] | None
-    ) -> tuple[Topic, ...]:
+    def _topics(self, strengths: NDArray[np.float32], claims: Claims | None) -> tuple[Topic, ...]:
         roots, late_roots = self._shown
-        if late and late_roots:
-            # A hit that a fitted topic held only loosely moves to the late topic that claims it.
-            strengths = strengths.copy()
-            strengths[late[0][late[1][:, [root.column for root in late_roots]].any(axis=1)]] = 0
-        topics = topics_of(roots, np.arange(len(strengths)), strengths)
-        return topics + topics_of(late_roots, *late, first_number=len(topics) + 1) if late else topics
+        if claims is None:
+            return topics_of(roots, np.arange(len(strengths)), strengths)
+        topics = topics_of(roots, np.arange(len(strengths)), claims.taken_from(strengths, late_roots))
+        return topics + topics_of(late_roots, *claims, first_number=len(topics) + 1)
 
     @cached_property
     def _shown(self) -> tuple[tuple[Node, ...], tuple[Node, ...]]:
         """The fitted and the late topics that hold `min_doc_count` of the window's hits."""
-        least, late = self.job.options.min_doc_count, self.late
-        return (
-            _large_enough(self.model.roots, _sizes(self.strengths), least),
-            _large_enough(late.model.roots, _sizes(np.concatenate(late.strengths)), least)
-            if late.model
-            else (),
-        )
+        least, strengths = self.job.options.min_doc_count, self.strengths
+        late_roots: tuple[Node, ...] = ()
+        if self.late.model and (claims := self.late.claims):
+            late_roots = _large_enough(self.late.model.roots, _sizes(claims.strengths), least)
+            strengths = claims.taken_from(strengths, late_roots)
+        return _large_enough(self.model.roots, _sizes(strengths), least), late_roots
 
 
 def _sizes(strengths: NDArray[np.float32]) -> list[int]:

@@ -1,6 +1,7 @@
 """Topics that appear only past the sample, fitted to the first hits that fold-in leaves over."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,13 +9,24 @@ from numpy.typing import NDArray
 from sidecar.clustering.documents import Documents
 from sidecar.clustering.fitting import fit
 from sidecar.clustering.job import Job
-from sidecar.clustering.model import Model
+from sidecar.clustering.model import Model, Node
 from sidecar.clustering.reading import RawHits
 
 LATE_SAMPLE_SIZE = 85
 CONTRAST_HITS = 15
 # Leftovers are many and unrelated, so small groups arise among them by chance.
 MIN_LATE_TOPIC = 4
+
+
+class Claims(NamedTuple):
+    positions: NDArray[np.intp]  # of leftovers
+    strengths: NDArray[np.float32]  # (leftovers, the late model's columns)
+
+    def taken_from(self, strengths: NDArray[np.float32], roots: tuple[Node, ...]) -> NDArray[np.float32]:
+        """A hit that a fitted topic held only loosely leaves it for the late topic that claims it."""
+        remaining = strengths.copy()
+        remaining[self.positions[self.strengths[:, [root.column for root in roots]].any(axis=1)]] = 0
+        return remaining
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,10 @@ class LateTopics:
         firsts = np.unique(places, return_index=True)[1]
         return LateTopics(sample.picked(firsts[:CONTRAST_HITS].tolist()), sample[:0])
 
+    @property
+    def claims(self) -> Claims | None:
+        return Claims(np.concatenate(self.positions), np.concatenate(self.strengths)) if self.model else None
+
     def extended(
         self, batch: Documents, hits: RawHits, leftovers: NDArray[np.intp], offset: int, main: Model, job: Job
     ) -> "LateTopics":
@@ -42,9 +58,8 @@ class LateTopics:
         late = replace(self, positions=(*self.positions, leftovers + offset))
         room = LATE_SAMPLE_SIZE - len(self.sample)
         if room:
-            late = replace(late, sample=self.sample + batch.picked(leftovers[:room].tolist()))._fitted(
-                main, job
-            )
+            sample = self.sample + batch.picked(leftovers[:room].tolist())
+            late = replace(late, sample=sample)._fitted(main, job)
         if late.model and len(leftovers) > room:
             strengths = late.model.fold_in(hits)[0].strengths[leftovers[room:]]
             late = replace(late, strengths=(*late.strengths, strengths))
@@ -56,8 +71,8 @@ class LateTopics:
         model, places = fit(self.sample + self.contrast, job, main)
         places = places[: len(self.sample)]
         sizes = np.count_nonzero(model.sample.strengths[np.unique(places)], axis=0)
-        known = {phrase for root in main.roots for phrase in root.phrases}
-        roots = [r for r in model.roots if sizes[r.column] >= MIN_LATE_TOPIC and known.isdisjoint(r.phrases)]
+        known = set().union(*map(_names, main.roots))
+        roots = [r for r in model.roots if sizes[r.column] >= MIN_LATE_TOPIC and known.isdisjoint(_names(r))]
         if not roots:
             return replace(self, model=None, strengths=())
         # Late topics come last, so that the fitted ones keep their ids, and their scores say the same.
@@ -65,3 +80,8 @@ class LateTopics:
         roots = [root._replace(score=max(round(root.score * ceiling, 3), 0.001)) for root in roots]
         model = replace(model, roots=tuple(roots[: job.options.size - len(main.roots)]))
         return replace(self, model=model, strengths=(model.sample.strengths[places],))
+
+
+def _names(node: Node) -> set[str]:
+    """Its phrases, without the letter case and plurals in which two samples may differ."""
+    return {phrase.casefold().removesuffix("s") for phrase in node.phrases}

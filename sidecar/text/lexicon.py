@@ -23,6 +23,7 @@ from sidecar.text.words import BREAK, DIVIDER, FIELD_END, split_forms, word_of
 DIVIDER_ROW, FIELD_END_ROW = 1, 2
 MAX_FORMS = 50_000
 MAX_CHUNK_ENTRIES = 250_000
+MAX_COLUMN_BYTES = 60_000_000  # each language that is met adds a column or two
 
 # Fields are padded to a power of two, which lets NumPy gather whole records quickly.
 SPELLING = np.dtype([("key", "u4"), ("clue", "u2"), ("capital", "?"), ("_", "?")])
@@ -45,10 +46,8 @@ class _Column:
     def grow(self, rows: int) -> None:
         # Untouched zeros take no memory, so one large step is cheaper than many copies.
         capacity = max(rows, MAX_FORMS) * 5 // 4
-        values, filled = (
-            np.zeros((capacity, *self.values.shape[1:]), self.values.dtype),
-            np.zeros(capacity, bool),
-        )
+        values = np.zeros((capacity, *self.values.shape[1:]), self.values.dtype)
+        filled = np.zeros(capacity, bool)
         values[: len(self.values)], filled[: len(self.filled)] = self.values, self.filled
         filled[: FIELD_END_ROW + 1] = True
         self.values, self.filled = values, filled
@@ -64,7 +63,11 @@ class Lexicon:
 
     @property
     def is_full(self) -> bool:
-        return len(self.forms) > MAX_FORMS or len(self._chunks) > MAX_CHUNK_ENTRIES
+        return (
+            len(self.forms) > MAX_FORMS
+            or len(self._chunks) > MAX_CHUNK_ENTRIES
+            or sum(column.values.nbytes for column in list(self._columns.values())) > MAX_COLUMN_BYTES
+        )
 
     def rows_of(self, text: str) -> NDArray[np.intp]:
         """The row of each form in the text."""
@@ -95,9 +98,8 @@ class Lexicon:
         """The weighted sum of the vectors of rows[start:end], for each two neighbouring `starts`."""
         distinct, places = _distinct(rows, len(self.forms))
         record = np.dtype([("scale", "f4"), ("steps", "i1", model.dimensions)])
-        vectors = self._column(model, distinct, lambda words: _embed(words, model, record), record).take(
-            distinct
-        )
+        column = self._column(model, distinct, lambda words: _embed(words, model, record), record)
+        vectors = column.take(distinct)
         scaled = vectors["scale"].take(places) * weights
         return sum_rows(vectors["steps"].astype(np.float32), places, starts, scaled)
 
