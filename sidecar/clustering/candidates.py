@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sidecar.clustering.phrases import Phrases
 from sidecar.clustering.wording import Wording
 from sidecar.text.languages import Grade
+from sidecar.text.lexicon import STOP_MARK, keys_of
 from sidecar.text.patterns import Patterns
 from sidecar.text.spans import is_among, spans
 from sidecar.text.tokens import Tokens
@@ -18,6 +19,7 @@ _NUMBERED_WEIGHT = 1.5
 _UBIQUITOUS_SHARE = 0.9
 _HITS_TO_TELL_UBIQUITY = 8
 _ENCLOSED_SHARE = 0.7
+_ARTICLES = keys_of([STOP_MARK + "the", STOP_MARK + "a"])
 
 # A label's merit is the product of these.
 _BY_LENGTH = np.array([0, 1, 1.1, 1.05, 0.95, 0.8])
@@ -81,7 +83,11 @@ def _merits(
     # Words that hardly occur apart are one name too: "Tax Return".
     merits[(opens_weakly | ends_weakly) & (phrases.stabilities < 0.6)] *= _WEAK_EDGE
     merits[phrases.is_fragment] *= _FRAGMENT
-    merits[(grades == Grade.CLAUSE).any(axis=0)] *= _CLAUSE
+    # A word before an article is a verb ("Guess the Extension"), unless a name follows ("Winnie the Pooh").
+    seconds = phrases.words(tokens.keys)[1]
+    has_article = (seconds == _ARTICLES[0]) | (seconds == _ARTICLES[1])
+    is_command = has_article & ((grades[0] == Grade.WEAK) | ~phrases.words(tokens.capitals)[2])
+    merits[is_command | (grades == Grade.CLAUSE).any(axis=0)] *= _CLAUSE
     return merits
 
 

@@ -21,6 +21,7 @@ from sidecar.text.vectors import WordVectors
 from sidecar.text.words import BREAK, DIVIDER, FIELD_END, split_forms, word_of
 
 DIVIDER_ROW, FIELD_END_ROW = 1, 2
+STOP_MARK = "."  # keeps a stop word from sharing a key with a word that counts, as "us" would with "US"
 MAX_FORMS = 50_000
 MAX_CHUNK_ENTRIES = 250_000
 MAX_COLUMN_BYTES = 60_000_000  # each language that is met adds a column or two
@@ -174,8 +175,7 @@ def _read(words: list[str], code: str) -> NDArray[Any]:
         folded = reader.fold(word)
         grade = reader.grade(word, folded)
         grades.append(grade)
-        # A stop word must not share a key with a word that counts, as "us" would with "US".
-        stems.append(reader.stem(folded) if grade > Grade.STOP else f".{folded}")
+        stems.append(reader.stem(folded) if grade > Grade.STOP else STOP_MARK + folded)
     records = np.zeros(len(words), MEANING)
     records["key"], records["grade"] = keys_of(stems), grades
     return records

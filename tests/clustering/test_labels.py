@@ -21,6 +21,8 @@ def thrice(text):
         ("desktop search", "Desktop Search"),
         ("DESKTOP SEARCH", "Desktop Search"),
         ("Lord Of The Rings", "Lord of the Rings"),
+        ("Winnie the Pooh", "Winnie the Pooh"),
+        ("compute the frequency response", "Frequency Response"),
         ("the big cats", "Big Cats"),
         ("iPhone repair", "iPhone Repair"),
         ("NASA", "NASA"),
