@@ -91,15 +91,17 @@ def p99(times):
     return quantiles(times, n=100, method="inclusive")[-1]
 
 
-def throughput(url, index):
+def throughput(url, index, seconds=2):
     body = quote(json.dumps(search("matrix")))
     target = f"{url}/{index}/_search?source_content_type=application/json&source={body}"
-    report = subprocess.check_output(["wrk", "-t1", "-c16", "-d2s", target], text=True)
+    report = subprocess.check_output(["wrk", "-t1", "-c16", f"-d{seconds}s", target], text=True)
     assert "Non-2xx" not in report and "Socket errors" not in report, report
     return float(re.search(r"Requests/sec:\s*([\d.]+)", report)[1])
 
 
 def measure_relay(backend_url, index):
+    if shutil.which("wrk"):
+        throughput(backend_url, index, seconds=45)  # a JVM that is still compiling would flatter any proxy
     with ExitStack() as stack:
         urls = {"direct": backend_url}
         if shutil.which("nginx"):
