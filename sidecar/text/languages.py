@@ -85,11 +85,14 @@ class Language:
             return Grade.CLAUSE if self.code == "en" and folded not in _ENGLISH_LINKS else Grade.STOP
         if self.code == "tr" and _TURKISH_VERB.search(folded):
             return Grade.CLAUSE
+        if len(folded) == 2 and folded[1] in "的了":  # particles that the segmenter leaves attached
+            return Grade.STOP
         if len(folded) == 1:
             script = script_of(word)
             return Grade.WEAK if script == "Han" or word.isupper() else Grade.STOP
         is_scrap = len(word) == 2 and word.isascii() and word.isalpha() and word.islower()
-        return Grade.WEAK if is_scrap or folded in self.weak_words else Grade.CONTENT
+        is_title = word[-1] == "." and not word.isupper()  # Dr.
+        return Grade.WEAK if is_scrap or is_title or folded in self.weak_words else Grade.CONTENT
 
     def stem(self, folded: str) -> str:
         if self.code == "tr":

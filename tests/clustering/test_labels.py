@@ -43,7 +43,18 @@ def test_labels_are_written_as_a_person_would(text, label):
 
 @pytest.mark.parametrize(
     "text",
-    ["the", "2024", "3.14", "home page", "https://example.com/wiki", "www.example.org", "<div>", "&amp;amp;"],
+    [
+        "the",
+        "Dr.",
+        "中的",
+        "2024",
+        "3.14",
+        "home page",
+        "https://example.com/wiki",
+        "www.example.org",
+        "<div>",
+        "&amp;amp;",
+    ],
 )
 def test_what_is_never_a_label(text):
     assert label_of(*thrice(text)) is None
