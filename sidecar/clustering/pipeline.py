@@ -1,6 +1,7 @@
 """From documents to a result: fit topics to the sample, then fold in the rest."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -49,10 +50,15 @@ def cluster_documents(
 def warm_up(vectors: WordVectors | None = None) -> None:
     """Load all that the first request would wait for, and leave the other cores to the other workers."""
     threadpool_limits(1)
-    # Learnt before the workers fork, the commonest words are in memory once for all of them.
-    common = tokenise([" ".join(filter(str.isascii, english_vectors().whole_words())), ""], ("en",), ["en"])
-    common.lexicon.vector_sums(common.rows, common.starts, english_vectors())
+    _learn_common_words()
     titles = ["red apples", "green apples", "fast cars", "slow cars", "苹果手机", "ภาษาไทย"]
     for code in {"en", *(vectors.languages if vectors else ())}:
         options = ClusterOptions(sample_size=4, map=True, language=code)
         cluster_documents([{"title": title} for title in titles], "", options, vectors=vectors)
+
+
+@cache
+def _learn_common_words() -> None:
+    """Learnt before the workers fork, they are in memory once for all of them."""
+    common = tokenise([" ".join(filter(str.isascii, english_vectors().whole_words())), ""], ("en",), ["en"])
+    common.lexicon.vector_sums(common.rows, common.starts, english_vectors())
