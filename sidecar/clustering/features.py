@@ -43,8 +43,17 @@ class FeatureSpace:
     def features(self, hits: Hits) -> Features:
         telling, found = telling_weights(hits.tokens, self.muted), self.terms.find(hits.tokens)
         vectors = _vectors(hits, telling, found, self.word_vectors)
+        return self._assembled(hits.tokens, found, telling, vectors)
+
+    def _assembled(
+        self,
+        tokens: Tokens,
+        found: Occurrences,
+        telling: NDArray[np.float32],
+        vectors: NDArray[np.float32] | None,
+    ) -> Features:
         return Features(
-            term_matrix(hits.tokens, self.terms, found, telling),
+            term_matrix(tokens, self.terms, found, telling),
             None if vectors is None or self.common is None else directions(vectors, self.common),
         )
 
@@ -59,11 +68,8 @@ def fit_features(
     telling, found = telling_weights(hits.tokens, muted), Occurrences(phrases.positions, phrases.owners)
     terms = weigh_terms(hits.tokens, phrases, telling, candidates.weights)
     vectors = _vectors(hits, telling, found, word_vectors)
-    common = None if vectors is None else common_part(vectors)
-    return FeatureSpace(terms, muted, word_vectors, common), Features(
-        term_matrix(hits.tokens, terms, found, telling),
-        None if vectors is None or common is None else directions(vectors, common),
-    )
+    space = FeatureSpace(terms, muted, word_vectors, None if vectors is None else common_part(vectors))
+    return space, space._assembled(hits.tokens, found, telling, vectors)
 
 
 def telling_weights(tokens: Tokens, muted: NDArray[np.uint64]) -> NDArray[np.float32]:

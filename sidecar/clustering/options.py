@@ -15,6 +15,7 @@ from sidecar.text.language_codes import LANGUAGE_NAMES, language_code
 from sidecar.text.patterns import Patterns
 
 MAX_SAMPLE_SIZE = 2_000
+MAX_TOPICS = 100
 MAX_DICTIONARY_ENTRIES = 10_000
 MAX_ENTRY_LENGTH = 200
 MAX_QUERY_LENGTH = 10_000
@@ -35,7 +36,7 @@ class ClusterOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_f
         Meta(description="The top hits, which are clustered. Later ones are folded in."),
     ] = 100
     size: Annotated[
-        Annotated[int, Meta(ge=1, le=100)],
+        Annotated[int, Meta(ge=1, le=MAX_TOPICS)],
         Meta(description="Most top-level topics. Their number is otherwise found from the data."),
     ] = 15
     depth: Annotated[Annotated[int, Meta(ge=1, le=5)], Meta(description="Levels in the tree.")] = 2

@@ -12,6 +12,8 @@ from sidecar.clustering.labels import JOINER
 from sidecar.clustering.labels import OTHER_TOPICS as OTHER_TOPICS
 from sidecar.clustering.model import Node
 
+OTHER_ID = "other"
+
 
 @dataclass(frozen=True, eq=False)
 class Topic:
@@ -86,7 +88,7 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         clusters = [self._describe(topic) for topic in self.topics]
         if len(self.other):
-            rest = Topic("other", OTHER_TOPICS, (), 0.0, self.other, np.zeros(0, np.float32), ())
+            rest = Topic(OTHER_ID, OTHER_TOPICS, (), 0.0, self.other, np.zeros(0, np.float32), ())
             clusters.append(self._describe(rest) | {"other_topics": True})
         described = {
             "clusters": clusters,

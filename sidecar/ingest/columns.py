@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
@@ -124,13 +124,13 @@ def _named(
     return names
 
 
-def _exactly(sample: dict[str, list[Any]], usual: list[str]) -> list[str]:
-    return [name for word in usual for name in sample if name.casefold() == word]
+def _exactly(names: Collection[str], usual: list[str]) -> list[str]:
+    return [name for word in usual for name in names if name.casefold() == word]
 
 
 def _with_name(names: list[str], usual: list[str]) -> list[str]:
     """Those called by a usual word, then those that end in one ("Ticket title"; not "Customer name")."""
-    whole = [name for word in usual for name in names if name.casefold() == word]
+    whole = _exactly(names, usual)
     last_words = {name: re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", name)[-1].casefold() for name in names}
     return whole + [name for word in usual if word != "name" for name in names if last_words[name] == word]
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from sidecar.clustering.options import MAX_TOPICS
 from sidecar.errors import InvalidInput
 from sidecar.search.jsontext import Json, with_floats
-from sidecar.search.options import MAX_TOPICS, SearchOptions
+from sidecar.search.options import SearchOptions
 
 RESERVED_FIELD = "_shoc"
 URL_AGGREGATION = "topics"  # the name that `?shoc=true` gives

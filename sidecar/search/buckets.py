@@ -9,12 +9,10 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from sidecar.clustering.result import OTHER_TOPICS, Result, Topic
+from sidecar.clustering.result import OTHER_ID, OTHER_TOPICS, Result, Topic
 from sidecar.search.aggregation import Aggregation
 from sidecar.search.jsontext import Json
 from sidecar.search.window import Identity, selecting
-
-OTHER_ID = "other"
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,13 @@ from typing import Any
 import msgspec
 from msgspec import field
 
+from sidecar.clustering.options import MAX_TOPICS
 from sidecar.errors import InvalidInput
 from sidecar.search.bodies import check_rewritable, headers_for_backend, plain_body
 from sidecar.search.config import SearchConfig
 from sidecar.search.exchange import Request
 from sidecar.search.jsontext import Json, check_depth, decode_request, encode, with_floats
-from sidecar.search.options import MAX_TOPICS, SearchOptions
+from sidecar.search.options import SearchOptions
 from sidecar.search.splitting import page_target
 from sidecar.search.target import Target
 from sidecar.text.language_codes import language_code

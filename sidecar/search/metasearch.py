@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
-import msgspec
 from msgspec import Meta
 
 from sidecar.clustering.options import MAX_QUERY_LENGTH, ClusterOptions, parse_options
@@ -33,6 +32,9 @@ from sidecar.search.sources import Source
 from sidecar.text.markup import plain_text
 
 _FIELD_OPTIONS = ("language_field", "vector_field")
+_DEFAULTED = [
+    name for name in (*ClusterOptions.__struct_fields__, "window_size") if name not in _FIELD_OPTIONS
+]
 
 
 class MetasearchRequest(ClusterOptions, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -72,10 +74,6 @@ class Metasearch:
             name: SourceClient(name, source, backend, connect(source) if source.backend else backend, config)
             for name, source in sources.items()
         }
-        shared = set(MetasearchRequest.__struct_fields__) - set(_FIELD_OPTIONS)
-        self._defaults = {
-            name: value for name, value in msgspec.structs.asdict(config.defaults).items() if name in shared
-        }
 
     def list_sources(self, request: Request) -> Reply:
         if self._clients:
@@ -88,12 +86,8 @@ class Metasearch:
 
     def answer(self, request: Request) -> Reply:
         started = time.monotonic()
-        given = {
-            name: value
-            for name, value in with_floats(decode_request(request.body)).items()
-            if value is not None
-        }
-        asked = parse_options(MetasearchRequest, self._defaults | given)
+        given = with_floats(decode_request(request.body))
+        asked = parse_options(MetasearchRequest, self._config.defaults.beneath(given, _DEFAULTED))
         outcomes = self._search(asked, _caller(request))
         if denial := _denial(outcomes):
             return denial

@@ -1,6 +1,6 @@
 """The options of the `shoc` aggregation: the engine's, and those that say what to read."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
 import msgspec
@@ -12,7 +12,6 @@ from sidecar.errors import InvalidInput
 DEFAULT_WINDOW_SIZE = 300
 MAX_WINDOW_SIZE = 10_000
 MAX_FIELDS = 32
-MAX_TOPICS = 100  # the bound on `size`
 
 FieldNames = FieldName | Annotated[tuple[FieldName, ...], Meta(max_length=MAX_FIELDS)]
 
@@ -44,6 +43,11 @@ class SearchOptions(ClusterOptions, frozen=True, kw_only=True, forbid_unknown_fi
     @property
     def hits_to_read(self) -> int:
         return self.window_size or max(DEFAULT_WINDOW_SIZE, self.sample_size)
+
+    def beneath(self, values: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+        """A caller's unchecked `values`, with these options for the `names` that are missing or null."""
+        given = {name: value for name, value in values.items() if value is not None}
+        return {name: getattr(self, name) for name in names} | given
 
     def overridden(self, values: Mapping[str, Any]) -> "SearchOptions":
         """These options, changed by a caller's unchecked `values`."""

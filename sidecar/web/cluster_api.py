@@ -45,7 +45,8 @@ def answer_cluster(request: Request, clusterer: Clusterer, config: SearchConfig)
             )
         if len(documents) > MAX_DOCUMENTS:
             raise TooLarge(f"[documents] holds {len(documents):,}. Send at most {MAX_DOCUMENTS:,}.")
-        result = clusterer.cluster(documents, query, _options(values, config), deadline)
+        values = config.defaults.beneath(values, describe_options(ClusterOptions))
+        result = clusterer.cluster(documents, query, parse_options(ClusterOptions, values), deadline)
     return Reply(
         200, JSON_HEADERS, encode(result.to_dict(), pretty=Target.parse(request.target).flag("pretty"))
     )
@@ -58,8 +59,3 @@ def _decode(body: bytes, limits: Limits) -> Json:
         raise InvalidInput(f"The body must be a JSON object with [documents]: {error}.") from None
     check_depth(values, limits.json_depth)
     return values
-
-
-def _options(values: Json, config: SearchConfig) -> ClusterOptions:
-    defaults = {name: getattr(config.defaults, name) for name in describe_options(ClusterOptions)}
-    return parse_options(ClusterOptions, defaults | {k: v for k, v in values.items() if v is not None})
