@@ -15,7 +15,6 @@ from sidecar.clustering.orthogonal import decompose
 from sidecar.clustering.phrases import find_phrases
 from sidecar.clustering.reading import read_sample
 from sidecar.clustering.som import train_map
-from sidecar.clustering.term_matrix import presence
 from sidecar.demo import corpus
 from sidecar.text.patterns import Patterns
 
@@ -79,7 +78,7 @@ def _binary_matrix(documents):
     phrases = find_phrases(tokens)
     candidates = judge_phrases(tokens, phrases, tokens.keys[:0], Patterns.of(()))
     features = fit_features(sample.hits, phrases, candidates, None)[1]
-    return presence(features.terms)[sample.places]
+    return features.terms.presence()[sample.places]
 
 
 def _purity(cells, packages):

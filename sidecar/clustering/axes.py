@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg.lapack import sgeqp3, sgeqrf, sgesdd, sorgqr, ssyevd
 
+from sidecar.clustering.meaning import unit_rows
+
 _SEED = 0
 _SPARE_AXES = 2
-_POWER_ROUNDS = 3
-_POWERS_A_ROUND = 2
-_ROTATION_ROUNDS = 1
+_POWERS = 4  # more would need the basis made orthogonal in between, and find no better topics
 
 
 def leading_axes(
@@ -25,10 +25,9 @@ def leading_axes(
     # The shift keeps strong negative eigenvalues from crowding out weak positive ones.
     shift = (matrix.max(axis=0) * scales * scales).max() / 2
     scales = scales[:, None].repeat(basis.shape[1], axis=1)
-    for _ in range(_POWER_ROUNDS):
-        for _ in range(_POWERS_A_ROUND):
-            basis = matrix @ (basis * scales) * scales + shift * basis
-        basis = sorgqr(*sgeqrf(basis)[:2])[0]
+    for _ in range(_POWERS):
+        basis = matrix.dot(basis * scales) * scales + shift * basis
+    basis = sorgqr(*sgeqrf(basis)[:2])[0]
     scaled = basis * scales
     values, vectors, _ = ssyevd(scaled.T @ (matrix @ scaled))
     kept = (values > 1e-6).nonzero()[0][::-1][:count]
@@ -46,15 +45,9 @@ def varimax(axes: NDArray[np.float32]) -> NDArray[np.float32]:
         return axes
     # Start by pointing the axes at hits as unlike each other as can be found (Damle, Minden and Ying).
     pivots = sgeqp3(axes.T)[1][: axes.shape[1]] - 1
-    rotated = axes @ _nearest_rotation(axes[pivots].T)
-    for _ in range(_ROTATION_ROUNDS):
-        # The columns have length 1, so the mean of their squares is 1 / hits.
-        rotated = axes @ _nearest_rotation(axes.T @ (rotated * (rotated * rotated - 1 / len(axes))))
-    signed: NDArray[np.float32] = rotated * np.sign((rotated * rotated * rotated).sum(axis=0))
+    pointed = axes.dot(unit_rows(axes[pivots]).T)
+    # From there one step of varimax is enough. A column has length 1, so its squares average 1 / hits.
+    left, _, right, _ = sgesdd(axes.T.dot(pointed * (pointed * pointed - 1 / len(axes))))
+    rotated = axes.dot(left.dot(right))
+    signed: NDArray[np.float32] = rotated * np.sign(np.add.reduce(rotated * rotated * rotated))
     return signed
-
-
-def _nearest_rotation(matrix: NDArray[np.float32]) -> NDArray[np.float32]:
-    left, _, right, _ = sgesdd(matrix)
-    rotation: NDArray[np.float32] = left @ right
-    return rotation

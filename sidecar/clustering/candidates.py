@@ -1,16 +1,16 @@
 """Decide which phrases may group hits, and how well each would serve as a label."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.clustering.phrases import Phrases
+from sidecar.clustering.phrases import MAX_WORDS, Phrases
 from sidecar.clustering.wording import Wording
+from sidecar.text.keys import KeyIndex, keys_of
 from sidecar.text.languages import Grade
-from sidecar.text.lexicon import STOP_MARK, keys_of
+from sidecar.text.lexicon import STOP_MARK
 from sidecar.text.patterns import Patterns
-from sidecar.text.spans import is_among, spans
+from sidecar.text.spans import spans
 from sidecar.text.tokens import Tokens
 
 GRADE_WEIGHTS = np.array([0, 0, 0, 0.4, 0.4, 1], np.float32)
@@ -25,39 +25,47 @@ _ARTICLES = keys_of([STOP_MARK + "the", STOP_MARK + "a"])
 _BY_LENGTH = np.array([0, 1, 1.1, 1.05, 0.95, 0.8])
 _TWO_TELLING_WORDS = 1.35  # "Desktop Search" over "Search"
 _ALWAYS_CAPITALISED = 1.15
-_EACH_LINK = 0.85  # "of", "and"
+_BY_LINKS = 0.85 ** np.arange(MAX_WORDS)  # "of", "and"
 _WEAK_EDGE = 0.65  # "Using Linq"
 _FRAGMENT = 0.6  # "Elton"
 _CLAUSE = 0.3  # "Card Was Declined"
 
 
-@dataclass(frozen=True)
-class Candidates:
-    muted: NDArray[np.uint64]  # sorted keys of words that must not group hits
-    weights: NDArray[np.float64]  # (phrases,) for grouping hits; 0 for never
+class Candidates(Struct, frozen=True):
+    muted: KeyIndex  # words that must not group hits
+    own_grades: NDArray[np.uint8]  # (tokens,)
+    weights: NDArray[np.float32]  # (phrases,) for grouping hits; 0 for never
     merits: NDArray[np.float32]  # (phrases,) as a label; 0 for never
     words: NDArray[np.uint64]  # (MAX_WORDS, phrases) keys of the words that set a label apart; else 0
-    senses: NDArray[np.intp]  # the same words' rows in the lexicon
 
 
 def judge_phrases(
     tokens: Tokens, phrases: Phrases, query_keys: NDArray[np.uint64], excluded: Patterns
 ) -> Candidates:
-    keys, grades = phrases.words(tokens.keys), phrases.words(tokens.grades)
+    keys, grades = tokens.keys[phrases.words], tokens.grades[phrases.words]
     banned = _banned(tokens, phrases, excluded) if excluded else np.zeros(len(phrases), bool)
     # A word in nearly every hit tells them apart no better than the query does.
     ubiquitous = phrases.hit_counts >= max(_UBIQUITOUS_SHARE * tokens.hit_count, _HITS_TO_TELL_UBIQUITY)
-    muted = np.sort(np.concatenate((query_keys, keys[0][(phrases.lengths == 1) & (ubiquitous | banned)])))
-    own_grades = grades * ~is_among(keys, muted)
-    is_own = own_grades > Grade.STOP
-    usable = is_own.any(axis=0) & ~banned
+    muted = KeyIndex(np.concatenate((query_keys, keys[0][(ubiquitous | banned) & (phrases.lengths == 1)])))
+    token_grades = grades_without(tokens, muted)
+    own_grades = token_grades[phrases.words]
+    is_own, best_grades = own_grades > Grade.STOP, own_grades.max(axis=0)
+    usable = (best_grades > Grade.STOP) & ~banned
     # A number is a name only after a word: "Apollo 13" for the query "apollo".
     is_numbered = (grades[0] == Grade.CONTENT) & (own_grades[1] == Grade.NUMBER) & (phrases.lengths == 2)
     merits = (_merits(tokens, phrases, grades, own_grades, is_numbered) * usable).astype(np.float32)
     # A phrase adds little to the words in it, unless it is all that makes them a name.
-    weights = GRADE_WEIGHTS[own_grades.max(axis=0)] * np.where(phrases.lengths > 1, _PHRASE_WEIGHT, 1)
+    weights = GRADE_WEIGHTS.take(best_grades)
+    weights[phrases.word_count :] *= _PHRASE_WEIGHT
     weights[is_numbered & (own_grades[0] == 0)] = _NUMBERED_WEIGHT
-    return Candidates(muted, weights * usable, merits, keys * is_own, phrases.words(tokens.senses) * is_own)
+    return Candidates(muted, token_grades, weights * usable, merits, keys * is_own)
+
+
+def grades_without(tokens: Tokens, muted: KeyIndex) -> NDArray[np.uint8]:
+    """Each token's own grade: 0 for a muted word."""
+    grades = tokens.grades.copy()
+    grades[muted.find(tokens.keys)[0]] = 0
+    return grades
 
 
 def _merits(
@@ -67,28 +75,34 @@ def _merits(
     own_grades: NDArray[np.uint8],
     is_numbered: NDArray[np.bool_],
 ) -> NDArray[np.float64]:
-    """`own_grades` are `grades` with 0 for muted words."""
-    lengths, telling_words = phrases.lengths, (own_grades == Grade.CONTENT).sum(axis=0)
+    """Both kinds of grades are (MAX_WORDS, phrases)."""
+    lengths, telling_words = phrases.lengths, _count(own_grades == Grade.CONTENT)
     # A stem can join a weak word and a telling one, as with "provides" and "provider". The majority decides.
     votes = np.bincount(phrases.owners, (tokens.grades[phrases.positions] == Grade.CONTENT) - 0.5)
     is_label = np.where(lengths == 1, votes > 0, (telling_words > 0) | is_numbered)
 
     merits: NDArray[np.float64] = is_label * _BY_LENGTH[lengths]
     merits *= 1 + (_ALWAYS_CAPITALISED - 1) * phrases.capital_shares
-    merits *= _EACH_LINK ** (grades == Grade.STOP).sum(axis=0)
+    merits *= _BY_LINKS.take(_count(grades == Grade.STOP))
     merits[telling_words > 1] *= _TWO_TELLING_WORDS
     # With a capital, a weak word is likely part of a name: "New York".
     opens_weakly = (grades[0] == Grade.WEAK) & (phrases.capital_shares < 0.6)
-    ends_weakly = grades[lengths - 1, np.arange(len(lengths))] == Grade.WEAK
+    ends_weakly = tokens.grades[phrases.words[0] + lengths - 1] == Grade.WEAK
     # Words that hardly occur apart are one name too: "Tax Return".
     merits[(opens_weakly | ends_weakly) & (phrases.stabilities < 0.6)] *= _WEAK_EDGE
     merits[phrases.is_fragment] *= _FRAGMENT
     # A word before an article is a verb ("Guess the Extension"), unless a name follows ("Winnie the Pooh").
-    seconds = phrases.words(tokens.keys)[1]
+    seconds = tokens.keys[phrases.words[1]]
     has_article = (seconds == _ARTICLES[0]) | (seconds == _ARTICLES[1])
-    is_command = has_article & ((grades[0] == Grade.WEAK) | ~phrases.words(tokens.capitals)[2])
+    is_command = has_article & ((grades[0] == Grade.WEAK) | ~tokens.capitals[phrases.words[2]])
     merits[is_command | (grades == Grade.CLAUSE).any(axis=0)] *= _CLAUSE
     return merits
+
+
+def _count(marks: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    """Of each phrase's words."""
+    counts: NDArray[np.uint8] = np.add.reduce(marks.view(np.uint8), axis=0, dtype=np.uint8)
+    return counts
 
 
 def _banned(tokens: Tokens, phrases: Phrases, excluded: Patterns) -> NDArray[np.bool_]:

@@ -3,11 +3,10 @@
 import reprlib
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from sidecar.clustering.options import ClusterOptions
@@ -23,8 +22,7 @@ _BATCH_HITS = 2_000
 _BATCH_TEXT = 500_000
 
 
-@dataclass(frozen=True)
-class Documents:
+class Documents(Struct, frozen=True):
     titles: list[str]
     snippets: list[str]
     languages: list[str | None]  # empty without a `language_field`
@@ -54,7 +52,9 @@ class Documents:
 
     @property
     def fields(self) -> list[str]:
-        return list(chain.from_iterable(zip(self.titles, self.snippets, strict=True)))
+        fields = self.titles * 2
+        fields[::2], fields[1::2] = self.titles, self.snippets
+        return fields
 
     def batches(self) -> Iterator["Documents"]:
         """Parts small enough that memory stays flat and a deadline is noticed."""

@@ -30,7 +30,7 @@ def convincing(
     counts: Counts, word_count: int, mean_similarity: float, *, has_vectors: bool
 ) -> NDArray[np.bool_]:
     """Which groups to believe. The first `word_count` phrases are the single words."""
-    parents = np.array(counts.parents, np.intp)
+    parents = counts.parents
     is_top, sizes, around = parents < 0, counts.sizes[:, 0], counts.surrounding_sizes[:, 0]
     squares, words = _chi_squared(counts, word_count)
     # Any one word splits a topic in two, so a subtopic must rest on more than its best word.

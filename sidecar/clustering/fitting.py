@@ -14,13 +14,12 @@ from sidecar.clustering.features import Features, fit_features
 from sidecar.clustering.grouping import Grouping
 from sidecar.clustering.job import Job
 from sidecar.clustering.labels import name_groups
-from sidecar.clustering.meaning import GroupMeanings
 from sidecar.clustering.model import Model
 from sidecar.clustering.options import ClusterOptions
-from sidecar.clustering.phrases import find_phrases
+from sidecar.clustering.phrases import Phrases, find_phrases
 from sidecar.clustering.pruning import prune
 from sidecar.clustering.reading import read_sample
-from sidecar.clustering.shortlists import best_matching, induced
+from sidecar.clustering.shortlists import Nearness, best_matching, induced
 from sidecar.clustering.wording import Wording
 from sidecar.text.deadline import check_time
 
@@ -38,7 +37,7 @@ def fit(documents: Documents, job: Job, main: Model | None = None) -> tuple[Mode
     check_time()
 
     phrases = find_phrases(tokens)
-    muted = main.space.muted if main else job.query_keys(reading.languages)
+    muted = main.space.muted.keys if main else job.query_keys(reading.languages)
     candidates = judge_phrases(tokens, phrases, muted, job.excluded_labels())
     check_time()
 
@@ -50,19 +49,23 @@ def fit(documents: Documents, job: Job, main: Model | None = None) -> tuple[Mode
     grouping = _METHODS[job.options.method](features, job.options)
     check_time()
 
-    counts = count_phrases(grouping, features, len(phrases))
+    counts = count_phrases(grouping, features.terms, len(phrases))
     if grouping.label_weights is not None:
         # The published methods show every group, under the terms that lead its vectors.
         shortlists = induced(grouping.label_weights, counts, candidates)
     else:
         has_vectors = features.directions is not None
         believed = convincing(counts, phrases.word_count, grouping.mean_similarity, has_vectors=has_vectors)
-        meaning = None
-        if word_vectors and features.directions is not None:
-            meaning = GroupMeanings(
-                grouping.sample.strengths.T @ features.directions, tokens.lexicon, word_vectors
-            )
-        shortlists = best_matching(counts, believed, candidates, meaning)
+        shortlists = best_matching(counts, believed, candidates, _nearness(features, phrases, grouping))
     names = name_groups(shortlists, counts, candidates, Wording(tokens, phrases))
     roots = prune(grouping, names, sample.weights, job.options)
-    return Model(roots, reading, space, grouping.place, sample.fingerprints, grouping.sample), sample.places
+    return Model(
+        roots, reading, space, grouping.place, sample.hits.fingerprints, grouping.sample
+    ), sample.places
+
+
+def _nearness(features: Features, phrases: Phrases, grouping: Grouping) -> Nearness | None:
+    words, directions, strengths = features.words, features.directions, grouping.sample.strengths.T
+    if words is None or directions is None or not len(words.positions):
+        return None
+    return lambda groups, chosen: words.nearness(phrases.words.T[chosen], strengths[groups] @ directions)

@@ -1,11 +1,12 @@
 """The window: the sample, and the hits that have been folded into its topics so far."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from sidecar.clustering.documents import Documents, check_ids, read_documents
@@ -17,8 +18,7 @@ from sidecar.clustering.som import SelfOrganisingMap, train_map
 from sidecar.text.deadline import check_time
 
 
-@dataclass(frozen=True)
-class Window:
+class Window(Struct, frozen=True, dict=True):
     """Its state depends on the order of the hits alone, never on the batches that they came in."""
 
     job: Job
@@ -33,7 +33,7 @@ class Window:
     def of_sample(job: Job, model: Model, sample: Documents, places: NDArray[np.intp]) -> "Window":
         som = train_map(model.sample.coordinates) if job.options.map else None
         cells = som.cells(model.sample.coordinates[places]) if som else []
-        late = LateTopics.after(sample, places)
+        late = LateTopics(sample, places, sample[:0])
         return Window(job, model, len(places), model.sample.strengths[places], late, som, cells)
 
     def extended(self, documents: Documents) -> "Window":

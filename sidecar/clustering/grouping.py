@@ -1,22 +1,20 @@
 """What every method hands back: a tree of groups, and the means to place any hit in it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from sidecar.clustering.features import Features
 
 
-@dataclass(frozen=True)
-class Placement:
+class Placement(Struct, frozen=True):
     strengths: NDArray[np.float32]  # (hits, groups) up to 1; 0 where a hit is no member
     coordinates: NDArray[np.float32]  # (hits, axes) in the reduced space
 
 
-@dataclass(frozen=True)
-class Grouping:
+class Grouping(Struct, frozen=True):
     parents: list[int]  # each group's parent, which comes before it, or -1
     sample: Placement
     place: Callable[[Features], Placement]  # row by row, so that batches do not matter

@@ -1,13 +1,11 @@
 """Merge and nest overlapping groups (SHOC, Figure 13)."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 
-@dataclass(frozen=True)
-class Hierarchy:
+class Hierarchy(Struct, frozen=True):
     parents: list[int]  # each node's parent, which comes before it, or -1
     bases: list[list[int]]  # the groups that were merged into each node
 

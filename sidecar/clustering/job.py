@@ -1,9 +1,9 @@
 """What stays the same from a fit through all its fold-ins."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from sidecar.clustering.labels import JOINER
@@ -13,8 +13,7 @@ from sidecar.text.patterns import Patterns, is_pattern
 from sidecar.text.vectors import WordVectors, english_vectors
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(Struct, frozen=True):
     query: str
     options: ClusterOptions
     vectors: WordVectors | None  # the server's own model

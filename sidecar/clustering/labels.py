@@ -31,8 +31,9 @@ def name_groups(
         # Beside "Bash Script" under "Bash", neither "Bash" nor "Script" would say anything.
         return None if any(words - inherited[parent] <= other for other in (set(), *taken[parent])) else words
 
-    for group in _naming_order(counts.parents, counts.sizes.ravel().tolist()):
-        parent = counts.parents[group]
+    parents = counts.parents.tolist()
+    for group in _naming_order(parents, counts.sizes.ravel().tolist()):
+        parent = parents[group]
         if parent in inherited and (chosen := _choose(shortlists[group], parent, words_if_new, wording)):
             taken[parent] += chosen.values()
             inherited[group] = inherited[parent].union(*chosen.values())

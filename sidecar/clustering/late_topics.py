@@ -1,9 +1,10 @@
 """Topics that appear only past the sample, fitted to the first hits that fold-in leaves over."""
 
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from sidecar.clustering.documents import Documents
@@ -29,21 +30,15 @@ class Claims(NamedTuple):
         return remaining
 
 
-@dataclass(frozen=True)
-class LateTopics:
+class LateTopics(Struct, frozen=True):
     """Until its sample is full the model is provisional; that is why batches do not matter."""
 
-    contrast: Documents
+    first_sample: Documents
+    first_places: NDArray[np.intp]  # of those documents in the main model
     sample: Documents
     model: Model | None = None
     positions: tuple[NDArray[np.intp], ...] = ()  # of the leftovers in the window, in parts
     strengths: tuple[NDArray[np.float32], ...] = ()  # likewise; empty while there is no model
-
-    @staticmethod
-    def after(sample: Documents, places: NDArray[np.intp]) -> "LateTopics":
-        """Some sampled hits join the leftovers, so that even leftovers all of one topic stand out."""
-        firsts = np.unique(places, return_index=True)[1]
-        return LateTopics(sample.picked(firsts[:CONTRAST_HITS].tolist()), sample[:0])
 
     @property
     def claims(self) -> Claims | None:
@@ -68,9 +63,14 @@ class LateTopics:
     def _fitted(self, main: Model, job: Job) -> "LateTopics":
         if len(self.sample) < MIN_LATE_TOPIC:
             return self
-        model, places = fit(self.sample + self.contrast, job, main)
+        # Some sampled hits join the leftovers, so that even leftovers all of one topic stand out.
+        by_place = dict(zip(self.first_places.tolist(), range(len(self.first_places)), strict=True))
+        contrast = self.first_sample.picked([by_place[place] for place in sorted(by_place)[:CONTRAST_HITS]])
+        model, places = fit(
+            self.sample + contrast, replace(job, options=replace(job.options, depth=1, map=False)), main
+        )
         places = places[: len(self.sample)]
-        sizes = np.count_nonzero(model.sample.strengths[np.unique(places)], axis=0)
+        sizes = (model.sample.strengths[list(set(places.tolist()))] > 0).sum(axis=0).tolist()
         known = set().union(*map(_names, main.roots))
         roots = [r for r in model.roots if sizes[r.column] >= MIN_LATE_TOPIC and known.isdisjoint(_names(r))]
         if not roots:

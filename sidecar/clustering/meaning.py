@@ -1,11 +1,11 @@
 """One vector for each hit, pooled from word vectors or taken from the index."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.text.lexicon import Lexicon
+from sidecar.text.lexicon import Vectors
+from sidecar.text.sums import sum_rows
 from sidecar.text.tokens import Tokens
 from sidecar.text.vectors import WordVectors
 
@@ -20,63 +20,69 @@ _USUAL_COSINE = 0.06  # of unrelated texts
 _CENTRING = 3.0
 
 
-def pooled_vectors(
-    tokens: Tokens, telling: NDArray[np.float32], term_positions: NDArray[np.intp], model: WordVectors
-) -> NDArray[np.float32]:
-    weights = telling.copy()
-    weights[term_positions] *= SHARED_WEIGHT
-    positions = (weights > 0).nonzero()[0]
-    weights = weights[positions]
-    weights *= 1 + np.float32(TITLE_WEIGHT - 1) * tokens.in_title[positions]
-    weights *= 1 + np.float32(CAPITAL_WEIGHT - 1) * tokens.capitals[positions]
-    starts = positions.searchsorted(tokens.starts)
-    return tokens.lexicon.vector_sums(tokens.senses[positions], starts, model, weights)
+class HitWords(Struct, frozen=True):
+    """The vectors of the hits' telling words."""
 
+    positions: NDArray[np.intp]  # among the tokens
+    vectors: Vectors
 
-@dataclass(frozen=True)
-class GroupMeanings:
-    centres: NDArray[np.float32]  # (groups, dimensions)
-    lexicon: Lexicon
-    model: WordVectors
+    @staticmethod
+    def of(tokens: Tokens, telling: NDArray[np.float32], model: WordVectors) -> "HitWords":
+        positions = (telling > 0).nonzero()[0]
+        return HitWords(positions, tokens.lexicon.vectors(tokens.senses[positions], model))
 
-    def nearness(self, word_rows: NDArray[np.intp]) -> NDArray[np.float32]:
-        """The cosine of each group's phrases with its centre, from (groups, phrases, words) rows; 0 pads."""
-        groups, phrases, words = word_rows.shape
-        used = word_rows.ravel().nonzero()[0]
-        rows, starts = word_rows.ravel()[used], used.searchsorted(np.arange(0, word_rows.size + 1, words))
-        vectors = self.lexicon.vector_sums(rows, starts, self.model).reshape(
-            groups, phrases, self.model.dimensions
-        )
-        products = np.vecdot(vectors, unit_rows(self.centres)[:, None])
-        cosines: NDArray[np.float32] = products / np.maximum(np.sqrt(np.vecdot(vectors, vectors)), 1e-9)
+    def pooled(
+        self, tokens: Tokens, telling: NDArray[np.float32], term_positions: NDArray[np.intp]
+    ) -> NDArray[np.float32]:
+        """(hits, dimensions)."""
+        weights = telling * (1 + np.float32(TITLE_WEIGHT - 1) * tokens.in_title)
+        weights *= 1 + np.float32(CAPITAL_WEIGHT - 1) * tokens.capitals
+        weights[term_positions] *= SHARED_WEIGHT
+        table, places, scales = self.vectors
+        hits = tokens.hits[self.positions]
+        return sum_rows(table, places, weights[self.positions] * scales, hits, tokens.hit_count)
+
+    def nearness(self, phrases: NDArray[np.intp], centres: NDArray[np.float32]) -> NDArray[np.float32]:
+        """The cosine of each group's phrases with its centre. `phrases` is (groups, phrases, tokens)."""
+        groups, count, length = phrases.shape
+        filled = (phrases.ravel() >= 0).nonzero()[0]
+        positions = phrases.ravel()[filled]
+        words = self.positions.searchsorted(positions)
+        table, places, scales = self.vectors
+        weights = scales.take(words, mode="clip") * (self.positions.take(words, mode="clip") == positions)
+        sums = sum_rows(table, places.take(words, mode="clip"), weights, filled // length, groups * count)
+        sums = sums.reshape(groups, count, -1)
+        squares = np.vecdot(sums, sums) * np.vecdot(centres, centres)[:, None]
+        cosines: NDArray[np.float32] = np.vecdot(sums, centres[:, None]) / np.sqrt(squares + 1e-18)
         return cosines
 
 
-def common_part(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+def common_part(directions: NDArray[np.float32]) -> NDArray[np.float32] | None:
     """What to subtract so that hits of one narrow field, or of a model that finds all alike, still differ."""
-    rows = unit_rows(vectors)
-    mean = rows.sum(axis=0) / len(rows)
-    length = max(float(np.linalg.norm(mean)), 1e-9)
     # The less alike pairs tell what all hits share, apart from what a large topic's hits do.
-    cosines = np.sort(rows[:_PROBES] @ rows.T, axis=None)
-    floor = float(cosines[len(cosines) // 4]) if len(rows) > 4 else 0
-    common: NDArray[np.float32] = mean * np.float32(
-        min((max(floor - _USUAL_COSINE, 0) * _CENTRING) ** 0.5 / length, 1)
-    )
-    return common
+    cosines = (directions @ directions[:_PROBES].T).ravel()
+    cosines.partition(len(cosines) // 4)
+    excess = float(cosines[len(cosines) // 4]) / SCALE**2 - _USUAL_COSINE
+    if excess <= 0 or len(directions) <= 4:
+        return None
+    mean: NDArray[np.float32] = directions.sum(axis=0) / len(directions)
+    return mean * min((excess * _CENTRING) ** 0.5 * SCALE / float(mean @ mean) ** 0.5, 1)
 
 
-def directions(vectors: NDArray[np.float32], common: NDArray[np.float32]) -> NDArray[np.float32]:
+def centred(directions: NDArray[np.float32], common: NDArray[np.float32] | None) -> NDArray[np.float32]:
+    if common is None:
+        return directions
+    shifted = directions - common
+    shifted[~directions.any(axis=1)] = 0
+    return directions_of(shifted)
+
+
+def directions_of(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
     """Rows of length SCALE, or zeros for a hit without a vector."""
-    scaled = unit_rows(vectors - _lengths(vectors) * common if common.any() else vectors, SCALE)
-    return np.asarray(np.rint(scaled, out=scaled), np.float32)
+    scaled = unit_rows(vectors, SCALE)
+    return np.asarray(np.rint(scaled, out=scaled))
 
 
 def unit_rows(rows: NDArray[np.float32], length: float = 1) -> NDArray[np.float32]:
-    scales: NDArray[np.float32] = np.divide(length, np.maximum(_lengths(rows), 1e-12), dtype=np.float32)
-    return rows * scales
-
-
-def _lengths(rows: NDArray[np.float32]) -> NDArray[np.float32]:
-    lengths: NDArray[np.float32] = np.sqrt(np.vecdot(rows, rows))[:, None]
-    return lengths
+    scales: NDArray[np.float32] = length / np.maximum(np.sqrt(np.vecdot(rows, rows)), 1e-12)
+    return rows * scales[:, None]

@@ -1,10 +1,10 @@
 """Which of several sibling groups a hit joins. Sampled and folded hits go by the same rule."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
-
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
+
+from sidecar.text.sums import sum_rows
 
 PLAINLY_ALIKE = 0.2  # a mean similarity that makes a member, whatever the other members have
 SECOND_CLOSENESS = 0.45  # for a second topic: of a typical member's closeness to it,
@@ -12,118 +12,148 @@ SECOND_SUPPORT = 0.4  # and of the hit's support for its first
 LEAST_FOLDED = 0.2  # strength; a small, tight group would otherwise collect hits that suit no group
 
 
-@dataclass(frozen=True)
-class Graph:
-    similarities: NDArray[np.float32]  # (sample, sample), with zeros on the diagonal
+Labels = NDArray[np.intp]  # each hit's group, counted from 1; 0 for none
+
+
+class Graph(Struct, frozen=True):
+    similarities: NDArray[np.float32]  # (hits, hits), with zeros on the diagonal
+    hits: NDArray[np.intp]  # their places in the sample
     mean_degree: float
     damping: NDArray[np.float32]  # without it, hits that resemble everything would lead every group
 
     @staticmethod
     def of(similarities: NDArray[np.float32]) -> "Graph":
-        """Takes the matrix over."""
-        similarities.flat[:: len(similarities) + 1] = 0
-        degrees = similarities.sum(axis=1)
-        mean_degree = float(degrees.sum()) / len(degrees) + 1e-9
-        return Graph(similarities, mean_degree, (degrees + mean_degree) ** -0.5)
+        """Takes the sample's matrix over."""
+        count = len(similarities)
+        similarities.ravel()[:: count + 1] = 0
+        degrees = similarities @ np.ones(count, np.float32)
+        mean_degree = float(degrees.sum()) / count + 1e-9
+        return Graph(similarities, np.arange(count), mean_degree, (degrees + mean_degree) ** -0.5)
 
     def among(self, hits: NDArray[np.intp]) -> "Graph":
-        return Graph(
-            self.similarities.take(hits, axis=0).take(hits, axis=1), self.mean_degree, self.damping[hits]
-        )
+        similarities = self.similarities.take(hits, axis=0).take(hits, axis=1)
+        return Graph(similarities, hits, self.mean_degree, self.damping[hits])
 
-    def regroup(self, members: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Move each hit to the group that pulls it most, if any does."""
-        weights = members * self.damping[:, None]
-        sums = self.similarities @ weights
-        return strongest(sums @ _beyond_chance(weights.T @ sums))
+    def regroup(self, labels: Labels, count: int) -> Labels:
+        """Move each hit to the one of `count` groups that pulls it most, if any does."""
+        places, weights = np.arange(len(labels)), self.damping * (labels > 0)
+        sums = sum_rows(self.similarities, places, weights, labels, count + 1)
+        pulls = sums - _chances(sums, labels, places, weights) * np.add.reduce(sums)
+        # Row 0 is all zeros, so it wins where no pull is positive.
+        strongest: Labels = pulls.argmax(axis=0)
+        return strongest
+
+    def between(self, labels: Labels, count: int) -> NDArray[np.float32]:
+        """The total similarity of each two groups' hits."""
+        places, ones = np.arange(len(labels)), np.ones(len(labels), np.float32)
+        sums = sum_rows(self.similarities, places, ones, labels, count + 1)
+        return sum_rows(sums[1:].T.copy(), places, ones, labels, count + 1)[1:]
 
 
-def _beyond_chance(between: NDArray[np.float32]) -> NDArray[np.float32]:
-    """The matrix that turns a hit's damped similarity to each group into how much the group pulls it.
+def _chances(
+    sums: NDArray[np.float32], labels: Labels, places: NDArray[np.intp], weights: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    """(labels, 1): the share of any hit's damped similarity that each group would get by chance.
 
-    It takes away what chance would give: the similarity that the groups have `between` them, shared
-    out by their total weight.
+    That is the similarity which the groups have between them, shared out by their total weight.
     """
-    totals = between.sum(axis=1)
-    total = max(float(totals.sum()), 1e-12)
-    shares = totals / total
-    chance = (total - float(between.trace())) / max(total * (1 - float(shares @ shares)), 1e-5 * total)
-    matrix: NDArray[np.float32] = np.eye(len(shares), dtype=np.float32) - min(chance, 1) * shares
-    return matrix
+    totals = sums.dot(weights)
+    total, within = sum(totals.tolist()) + 1e-12, float(sums[labels, places].dot(weights))
+    chance = (total - within) / max(total - float(totals.dot(totals)) / total, 1e-5 * total)
+    shares: NDArray[np.float32] = totals[:, None] * (min(chance, 1) / total)
+    return shares
 
 
-def strongest(scores: NDArray[np.float32]) -> NDArray[np.float32]:
-    """(hits, groups) with a 1 at each hit's best score, if that is positive."""
-    return (_is_best(scores) & (scores > 0)).astype(np.float32) if scores.size else scores
+def large_groups(labels: Labels, count: int, least: int) -> tuple[Labels, list[int]]:
+    """The labels without the groups of fewer hits, and which groups remain, counted from 0."""
+    sizes = np.bincount(labels, minlength=count + 1).tolist()
+    kept = [group for group in range(count) if sizes[group + 1] >= least]
+    if len(kept) < count:
+        renumbered = np.zeros(count + 1, np.intp)
+        renumbered[1:][kept] = range(1, len(kept) + 1)
+        labels = renumbered[labels]
+    return labels, kept
 
 
-def _is_best(scores: NDArray[np.float32]) -> NDArray[np.bool_]:
-    return np.asarray(scores.argmax(axis=1)[:, None] == np.arange(scores.shape[1]))
-
-
-class _Measures(NamedTuple):
-    """Each is (hits, groups)."""
+class _Measures(Struct, frozen=True):
+    """Each is (groups, hits)."""
 
     pulls: NDArray[np.float32]
     supports: NDArray[np.float32]  # the pull, made comparable between hits and between groups of any size
     means: NDArray[np.float32]  # the mean similarity to the members
 
 
-@dataclass(frozen=True)
-class Siblings:
-    weights: NDArray[np.float32]  # (hits, 2 * groups + 1): for pulls, for sums over members, and ones
-    sizes: NDArray[np.float32]
+class _Members(Struct, frozen=True):
+    hits: NDArray[np.intp]  # of the sample that the siblings share out
+    labels: Labels
+    weights: NDArray[np.float32]  # their damping; 0 for no member
+    chances: NDArray[np.float32]
     mean_degree: float
-    least_support: float
+
+    def measures(
+        self, damped: NDArray[np.float32], plain: NDArray[np.float32], sizes: NDArray[np.float32]
+    ) -> _Measures:
+        """From the hits' summed similarities to each label's hits, with the damping and without."""
+        pulls = damped[1:] - self.chances * _total(damped)
+        return _Measures(
+            pulls, pulls / ((_total(plain) + self.mean_degree) * np.sqrt(sizes)), plain[1:] / sizes
+        )
+
+
+def _total(rows: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Unlike `sum`, it adds in the same order for one hit as for many."""
+    count = len(rows)
+    return sum_rows(rows, np.arange(count), np.ones(count, np.float32), np.zeros(count, np.intp), 1)
+
+
+class Siblings(Struct, frozen=True):
+    members: _Members
+    # These three are (groups, 1).
+    sizes: NDArray[np.float32]
     outside: NDArray[np.float32]  # each group's mean similarity to its siblings' hits
     contrast: NDArray[np.float32]  # how much higher that is among its own
+    least_support: float
 
     def strengths(self, similarities: NDArray[np.float32]) -> NDArray[np.float32]:
-        """(hits, groups) for hits outside the graph, from their similarities to those in it."""
-        # Summing in double precision keeps the outcome the same however BLAS splits a batch.
-        sums = (similarities.astype(np.float64) @ self.weights).astype(np.float32)
-        strengths = self._judge(_measure(sums, self.sizes, self.mean_degree))
-        strengths[strengths < LEAST_FOLDED] = 0
-        return strengths
+        """(groups, hits) for hits outside the sample, from their (sample, hits) similarities."""
+        members, count = self.members, len(self.sizes) + 1
+        damped = sum_rows(similarities, members.hits, members.weights, members.labels, count)
+        plain = sum_rows(similarities, members.hits, np.ones_like(members.weights), members.labels, count)
+        strengths = self._judge(members.measures(damped, plain, self.sizes))
+        return strengths * (strengths >= LEAST_FOLDED)
 
     def _judge(self, measures: _Measures) -> NDArray[np.float32]:
-        pulls, supports, means = measures
-        closeness = np.maximum((means - self.outside) / self.contrast, 0.01)
-        is_first = _is_best(pulls)
-        first_supports = supports[is_first][:, None]
-        is_close = (closeness >= SECOND_CLOSENESS) | (means - self.outside >= PLAINLY_ALIKE)
-        is_second = is_close & (supports >= SECOND_SUPPORT * first_supports)
+        pulls, supports, means = measures.pulls, measures.supports, measures.means
+        lead = means - self.outside
+        closeness = np.maximum(lead / self.contrast, 0.01)
+        is_first = pulls == np.maximum.reduce(pulls)
+        is_close = (closeness >= SECOND_CLOSENESS) | (lead >= PLAINLY_ALIKE)
+        is_second = is_close & (supports >= SECOND_SUPPORT * np.maximum.reduce(supports * is_first))
         is_firm = (supports > self.least_support) | ((means >= PLAINLY_ALIKE) & (pulls > 0))
         # A typical member gets two thirds.
-        return np.asarray(closeness / (closeness + 0.5) * ((is_first | is_second) & is_firm), np.float32)
+        strengths: NDArray[np.float32] = closeness / (closeness + 0.5) * ((is_first | is_second) & is_firm)
+        return strengths
 
 
 def fit_siblings(
-    graph: Graph, members: NDArray[np.float32], strength: float
+    graph: Graph, labels: Labels, count: int, strength: float
 ) -> tuple[Siblings, NDArray[np.float32]]:
-    """The rule, and the sample's strengths. A hit needs `strength` times the median member's support."""
-    damped, sizes = members * graph.damping[:, None], members.sum(axis=0)
-    weights = np.concatenate((damped, members, np.ones((len(members), 1), np.float32)), axis=1)
-    sums = graph.similarities @ weights
-    beyond_chance = _beyond_chance(damped.T @ sums[:, : len(sizes)])
-    for columns in weights, sums:
-        columns[:, : len(sizes)] = columns[:, : len(sizes)] @ beyond_chance
-    # The graph has no diagonal, so a sampled hit is compared with the other members only.
-    measures = _measure(sums, sizes - members, graph.mean_degree)
-    supports = np.sort(measures.supports[members > 0])
-    between = members.T @ measures.means
-    inside = between.diagonal()
-    outside = (between.sum(axis=0) - inside) / np.maximum(len(supports) - sizes, 1)
-    least_support = max(strength * float(supports[len(supports) // 2]), 0)
-    contrast = np.maximum(inside / sizes - outside, 1e-6)
-    siblings = Siblings(weights, sizes, graph.mean_degree, least_support, outside, contrast)
-    return siblings, siblings._judge(measures)
-
-
-def _measure(sums: NDArray[np.float32], sizes: NDArray[np.float32], mean_degree: float) -> _Measures:
-    """`sums` are the hits' similarities times the weights."""
-    count = sizes.shape[-1]
-    pulls = sums[:, :count].copy()
-    return _Measures(
-        pulls, pulls / ((sums[:, -1:] + mean_degree) * np.sqrt(sizes)), sums[:, count:-1] / sizes
+    """The rule, and the graph's strengths. A hit needs `strength` times the median member's support."""
+    places, weights = np.arange(len(labels)), graph.damping * (labels > 0)
+    damped = sum_rows(graph.similarities, places, weights, labels, count + 1)
+    plain = sum_rows(graph.similarities, places, np.ones(len(labels), np.float32), labels, count + 1)
+    members = _Members(
+        graph.hits, labels, weights, _chances(damped, labels, places, weights)[1:], graph.mean_degree
     )
+    is_member = labels == np.arange(1, count + 1)[:, None]
+    marks = is_member.astype(np.float32)
+    sizes = np.add.reduce(marks, axis=1, keepdims=True)
+    # The graph has no diagonal, so a sampled hit is compared with the other members only.
+    measures = members.measures(damped, plain, sizes - marks)
+    supports = measures.supports[is_member]
+    supports.sort()
+    inside = np.vecdot(measures.means, marks)[:, None]
+    outside = (measures.means.dot(np.sign(weights))[:, None] - inside) / np.maximum(len(supports) - sizes, 1)
+    least_support = max(strength * float(supports[len(supports) // 2]), 0)
+    siblings = Siblings(members, sizes, outside, np.maximum(inside / sizes - outside, 1e-6), least_support)
+    return siblings, siblings._judge(measures)

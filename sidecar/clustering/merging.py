@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 _USUAL_COHESION = 0.12
 _MOST_COHESION = 3.0
 _GROUPS_TO_JUDGE_BACKGROUND = 6
+_NO_PAIR = -np.inf  # the mean similarity of a group with itself, or with one that is gone
 
 
 class Merged(NamedTuple):
@@ -25,44 +26,45 @@ class Merged(NamedTuple):
         return [part for half in self.halves for part in half._cut(likeness)]
 
 
-def merge_groups(sums: NDArray[np.float32], sizes: NDArray[np.float32], threshold: float) -> list[Merged]:
+def merge_groups(sums: NDArray[np.float32], sizes: list[int], threshold: float) -> list[Merged]:
     """`sums` holds the total similarity between each two groups' hits.
 
     The likeness of two groups is their mean similarity above the background, over the geometric
     mean of their inner similarities. The most alike pair merges first.
     """
-    merged = [Merged([group]) for group in range(len(sizes))]
-    sums, sizes, background = sums.astype(np.float64), sizes.astype(np.float64), 0.0
-    fewest = min(_GROUPS_TO_JUDGE_BACKGROUND, len(merged))
-    for count in range(len(merged), 1, -1):
-        inner = sums.diagonal() / (sizes * (sizes - 1))
-        means = sums / (sizes[:, None] * sizes)
-        means.flat[:: count + 1] = -1
-        if count >= fewest:
-            background = _background(means)
+    merged = {group: Merged([group]) for group in range(len(sizes))}
+    weights, hits, background = np.array(sizes, np.float64), sum(sizes), 0.0
+    means = sums / (weights[:, None] * weights)
+    inner = sums.diagonal() / (weights * (weights - 1))
+    means.ravel()[:: len(sizes) + 1] = _NO_PAIR
+    while len(merged) > 1:
+        if len(merged) >= min(_GROUPS_TO_JUDGE_BACKGROUND, len(sizes)):
+            background = _background(means, len(merged))
         # Where all hits are much alike, as in one narrow field, a little more likeness says less.
         scale = (inner + (background + 1e-9)) ** -0.5
-        likeness = (means - background) * (scale * scale[:, None])
-        kept, gone = sorted(divmod(int(likeness.argmax()), count))
+        likenesses = (means - background) * (scale * scale[:, None])
+        kept, gone = sorted(divmod(int(likenesses.argmax()), len(sizes)))
+        likeness = likenesses.item(kept, gone)
         # Short texts are very alike or not at all, so one shared word must count for less.
-        cohesion = (float(inner @ sizes) / sum(sizes.tolist()) - background) / _USUAL_COHESION
-        if likeness[kept, gone] <= threshold * min(max(cohesion, 1), _MOST_COHESION) ** 0.5:
+        cohesion = (float(inner.dot(weights)) / hits - background) / _USUAL_COHESION
+        if likeness <= threshold * min(max(cohesion, 1), _MOST_COHESION) ** 0.5:
             break
-        halves = merged[kept], merged[gone]
-        merged[kept] = Merged(halves[0].groups + halves[1].groups, float(likeness[kept, gone]), halves)
-        sums[kept] += sums[gone]
-        sums[:, kept] += sums[:, gone]
-        sizes[kept] += sizes[gone]
-        # The last group moves into the gap, so the arrays shrink without being copied.
-        merged[gone], sizes[gone], sums[gone] = merged[-1], sizes[-1], sums[-1]
-        sums[:, gone] = sums[:, -1]
-        merged, sizes, sums = merged[:-1], sizes[:-1], sums[:-1, :-1]
-    return merged
+        halves = merged[kept], merged.pop(gone)
+        merged[kept] = Merged(halves[0].groups + halves[1].groups, likeness, halves)
+
+        one, other = weights.item(kept), weights.item(gone)
+        both, across = one + other, 2 * one * other * means.item(kept, gone)
+        within = one * (one - 1) * inner.item(kept) + other * (other - 1) * inner.item(gone)
+        inner[kept], weights[kept], weights[gone] = (within + across) / (both * (both - 1)), both, 0
+        means[kept] = means[:, kept] = means[kept] * (one / both) + means[gone] * (other / both)
+        means[gone] = means[:, gone] = _NO_PAIR
+    return list(merged.values())
 
 
-def _background(means: NDArray[np.float64]) -> float:
+def _background(means: NDArray[np.float64], groups: int) -> float:
     """How alike unrelated groups are: the median, unless one subject supplies most of the groups."""
-    if len(means) < 3:
+    if groups < 3:
         return 0.0
-    ordered = np.sort(means, axis=None)[len(means) :]
-    return min(float(ordered[len(ordered) // 2 - 1]), 4 * float(ordered[len(ordered) // 10]) + 0.01)
+    ordered, pairs = means.flatten(), groups * (groups - 1)
+    ordered.sort()
+    return min(ordered.item(pairs // 2 - 1 - pairs), 4 * ordered.item(pairs // 10 - pairs) + 0.01)

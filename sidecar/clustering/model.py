@@ -1,10 +1,10 @@
 """Fitted topics, and fold-in: placing later hits in them without a new decomposition."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from sidecar.clustering.features import Features, FeatureSpace
@@ -21,8 +21,7 @@ class Node(NamedTuple):
     children: tuple["Node", ...]
 
 
-@dataclass(frozen=True)
-class Model:
+class Model(Struct, frozen=True):
     roots: tuple[Node, ...]  # best first
     reading: Reading
     space: FeatureSpace
@@ -35,10 +34,10 @@ class Model:
         hits = self.reading.clean(raw)
         placed = self.place(self.space.features(hits))
         # A sampled hit was placed without its likeness to itself, so a copy takes its place outright.
-        fingerprints = hits.fingerprints()
-        originals = self.fingerprints.searchsorted(fingerprints)
-        is_copy = self.fingerprints.take(originals, mode="clip") == fingerprints
-        placed.strengths[is_copy] = self.sample.strengths[originals[is_copy]]
-        placed.coordinates[is_copy] = self.sample.coordinates[originals[is_copy]]
-        is_placed = placed.strengths[:, [root.column for root in self.roots]].max(axis=1, initial=0) > _LOOSE
-        return placed, (~(is_placed | is_copy)).nonzero()[0]
+        originals = self.fingerprints.searchsorted(hits.fingerprints)
+        copies = (self.fingerprints.take(originals, mode="clip") == hits.fingerprints).nonzero()[0]
+        placed.strengths[copies] = self.sample.strengths[originals[copies]]
+        placed.coordinates[copies] = self.sample.coordinates[originals[copies]]
+        firmest = placed.strengths.T[[root.column for root in self.roots]].max(axis=0, initial=0)
+        firmest[copies] = 1
+        return placed, (firmest <= _LOOSE).nonzero()[0]

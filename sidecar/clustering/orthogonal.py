@@ -1,8 +1,7 @@
 """Orthogonal clustering as Zhang and Dong published it (SHOC, section 3.3)."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 from scipy.linalg import eigh
 from scipy.sparse import csr_array
@@ -11,7 +10,6 @@ from sidecar.clustering.features import Features
 from sidecar.clustering.grouping import Grouping, Placement
 from sidecar.clustering.hierarchy import organise
 from sidecar.clustering.options import ClusterOptions
-from sidecar.clustering.term_matrix import presence
 
 QUALITY = 0.8
 STRENGTH = 0.15
@@ -20,8 +18,7 @@ CHILD_THRESHOLD = 0.7
 MAX_RANK = 100
 
 
-@dataclass(frozen=True)
-class Decomposition:
+class Decomposition(Struct, frozen=True):
     singular_values: NDArray[np.float64]  # (rank,) descending
     term_vectors: NDArray[np.float64]  # (terms, rank): the paper's x
     quality: float  # the paper's q(A, k)
@@ -47,7 +44,7 @@ def decompose(matrix: csr_array, quality: float, max_rank: int = MAX_RANK) -> De
 
 
 def group(features: Features, options: ClusterOptions) -> Grouping:
-    matrix = presence(features.terms)
+    matrix = features.terms.presence()
     svd = decompose(matrix, options.quality or QUALITY)
     # A unit vector has at most 1 / t² entries above t, so the paper's t must shrink past 100 hits.
     threshold = options.strength or STRENGTH * min(1, 10 / np.sqrt(matrix.shape[0]))
@@ -60,7 +57,7 @@ def group(features: Features, options: ClusterOptions) -> Grouping:
     peaks = np.maximum(sample_vectors.max(axis=0), threshold)
 
     def place(hits: Features) -> Placement:
-        vectors = svd.hit_vectors(presence(hits.terms))
+        vectors = svd.hit_vectors(hits.terms.presence())
         strengths = np.minimum(vectors / peaks, 1) * (vectors > threshold)
         coordinates = vectors * svd.singular_values
         return Placement(hierarchy.strengths(strengths.astype(np.float32)), coordinates.astype(np.float32))

@@ -61,4 +61,4 @@ def warm_up(vectors: WordVectors | None = None) -> None:
 def _learn_common_words() -> None:
     """Learnt before the workers fork, they are in memory once for all of them."""
     common = tokenise([" ".join(filter(str.isascii, english_vectors().whole_words())), ""], ("en",), ["en"])
-    common.lexicon.vector_sums(common.rows, common.starts, english_vectors())
+    common.lexicon.vectors(common.rows, english_vectors())

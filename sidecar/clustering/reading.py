@@ -1,9 +1,10 @@
 """How hits are read. The sample settles it, and every later hit is read the same way."""
 
-from dataclasses import dataclass, replace
 from zlib import crc32
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from sidecar.clustering.documents import Documents
@@ -11,66 +12,56 @@ from sidecar.clustering.options import ClusterOptions
 from sidecar.errors import InvalidInput
 from sidecar.text.boilerplate import Runs, find_boilerplate, find_runs, without_boilerplate
 from sidecar.text.dictionaries import Dictionaries
+from sidecar.text.keys import NO_KEYS, KeyIndex
 from sidecar.text.language_codes import language_code
+from sidecar.text.spans import stretches
 from sidecar.text.tokens import Tokens, tokenise
 
 _COPIES_FOR_A_TOPIC = 10
 
 
-@dataclass(frozen=True)
-class Hits:
+class Hits(Struct, frozen=True):
     tokens: Tokens
     embeddings: NDArray[np.float32] | None  # (hits, dimensions) from `vector_field`; zeros where missing
+    fingerprints: NDArray[np.uint64]  # equal for hits whose words are the same, whatever their markup
 
     def picked(self, hits: NDArray[np.intp]) -> "Hits":
-        return Hits(self.tokens.of_hits(hits), None if self.embeddings is None else self.embeddings[hits])
-
-    def fingerprints(self) -> NDArray[np.uint64]:
-        """Equal for hits whose words are the same, whatever their markup."""
-        tokens = self.tokens
-        words = tokens.keys + tokens.spellings
-        # Weighing each word by the one before makes the sum depend on their order.
-        words[1:] *= (words[:-1] >> np.uint64(7) << np.uint64(2)) + np.uint64(1)
-        sums: NDArray[np.uint64] = np.add.reduceat(
-            words * (tokens.in_title * np.uint8(2) + 1), tokens.starts[:-1]
-        )
-        if self.embeddings is not None:
-            sums += np.array([crc32(row.tobytes()) for row in self.embeddings], np.uint64)
-        return sums
+        embeddings = None if self.embeddings is None else self.embeddings[hits]
+        return Hits(self.tokens.of_hits(hits), embeddings, self.fingerprints[hits])
 
 
-@dataclass(frozen=True)
-class RawHits:
+class RawHits(Struct, frozen=True):
     """Hits that still have their boilerplate."""
 
-    hits: Hits
+    tokens: Tokens
+    embeddings: NDArray[np.float32] | None
     runs: Runs
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(Struct, frozen=True):
     languages: tuple[str, ...]
     dictionaries: Dictionaries
     dimensions: int  # of the embeddings; 0 without any
-    boilerplate: NDArray[np.uint64]
+    boilerplate: KeyIndex
 
     def read(self, documents: Documents) -> RawHits:
         return self.rewritten(tokenise(documents.fields, self.languages, documents.languages), documents)
 
     def rewritten(self, tokens: Tokens, documents: Documents) -> RawHits:
         tokens = self.dictionaries.apply(tokens)
-        return RawHits(Hits(tokens, _embeddings(documents, self.dimensions)), find_runs(tokens))
+        return RawHits(tokens, _embeddings(documents, self.dimensions), find_runs(tokens))
 
     def clean(self, raw: RawHits) -> Hits:
-        return Hits(without_boilerplate(raw.hits.tokens, raw.runs, self.boilerplate), raw.hits.embeddings)
+        tokens, fingerprints = without_boilerplate(raw.tokens, raw.runs, self.boilerplate)
+        if raw.embeddings is not None:
+            fingerprints += np.array([crc32(row.tobytes()) for row in raw.embeddings], np.uint64)
+        return Hits(tokens, raw.embeddings, fingerprints)
 
 
-@dataclass(frozen=True)
-class Sample:
-    """The distinct hits in an order of their own, so that neither rank nor copies sway the topics."""
+class Sample(Struct, frozen=True):
+    """The distinct hits by their fingerprints, so that neither rank nor copies sway the topics."""
 
     hits: Hits
-    fingerprints: NDArray[np.uint64]  # ascending
     places: NDArray[np.intp]  # each document's place among `hits`
     weights: NDArray[np.float64]  # how many hits each one counts for when topics are ranked
 
@@ -81,18 +72,20 @@ def read_sample(
     """A second sample is read like the `earlier` one, but may have more boilerplate."""
     distinct, places = _distinct(documents)
     reading, raw = (earlier, earlier.read(distinct)) if earlier else _first_reading(distinct, options)
-    boilerplate = np.sort(np.concatenate((reading.boilerplate, find_boilerplate(raw.hits.tokens, raw.runs))))
-    reading = replace(reading, boilerplate=boilerplate)
+    boilerplate = np.concatenate((reading.boilerplate.keys, find_boilerplate(raw.runs, len(distinct))))
+    reading = replace(reading, boilerplate=KeyIndex(boilerplate))
     hits = reading.clean(raw)
 
-    fingerprints = hits.fingerprints()
-    unique, firsts, copies = np.unique(fingerprints[places], return_index=True, return_counts=True)
+    fingerprints = hits.fingerprints[places]
+    order = fingerprints.argsort(kind="stable")
+    bounds = stretches(fingerprints[order])
+    firsts, copies = order[bounds[:-1]], bounds[1:] - bounds[:-1]
     # A text can be a topic by itself when its copies are many, as in logs. Then it counts as two hits.
-    enough = 2 if 2 * len(unique) <= len(documents) else _COPIES_FOR_A_TOPIC
+    enough = 2 if 2 * len(firsts) <= len(documents) else _COPIES_FOR_A_TOPIC
     rows = 1 + (copies >= enough)
-    chosen, weights = places[firsts].repeat(rows), np.where(rows > 1, copies / 2, 1).repeat(rows)
-    kept = fingerprints[chosen]
-    return reading, Sample(hits.picked(chosen), kept, kept.searchsorted(fingerprints[places]), weights)
+    chosen, weights = firsts.repeat(rows), np.where(rows > 1, copies / 2, 1).repeat(rows)
+    hits = hits.picked(places[chosen])
+    return reading, Sample(hits, hits.fingerprints.searchsorted(fingerprints), weights)
 
 
 def _first_reading(documents: Documents, options: ClusterOptions) -> tuple[Reading, RawHits]:
@@ -102,7 +95,7 @@ def _first_reading(documents: Documents, options: ClusterOptions) -> tuple[Readi
         tokens.languages,
         Dictionaries.of(options.stop_words, options.synonyms, tokens.languages[0]),
         next((len(vector) for vector in documents.vectors if vector is not None), 0),
-        np.zeros(0, np.uint64),
+        NO_KEYS,
     )
     return reading, reading.rewritten(tokens, documents)
 
@@ -111,13 +104,13 @@ def _distinct(documents: Documents) -> tuple[Documents, NDArray[np.intp]]:
     """Exact copies go at once, before they can vote for a language or look like boilerplate."""
     columns = [documents.titles, documents.snippets, documents.languages]
     columns.append([None if vector is None else vector.tobytes() for vector in documents.vectors])
-    seen: dict[tuple[object, ...], int] = {}
-    places = np.array(
-        [seen.setdefault(content, len(seen)) for content in zip(*filter(None, columns), strict=True)]
-    )
-    if len(seen) < len(documents):
-        documents = documents.picked(np.unique(places, return_index=True)[1].tolist())
-    return documents, places
+    contents = list(zip(*filter(None, columns), strict=True))
+    if len(set(contents)) == len(contents):
+        return documents, np.arange(len(contents))
+    firsts: dict[tuple[object, ...], int] = {}
+    originals = np.array([firsts.setdefault(content, hit) for hit, content in enumerate(contents)])
+    kept = list(firsts.values())
+    return documents.picked(kept), np.array(kept).searchsorted(originals)
 
 
 def _embeddings(documents: Documents, dimensions: int) -> NDArray[np.float32] | None:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from sidecar.clustering.labels import JOINER
@@ -15,8 +16,7 @@ from sidecar.clustering.model import Node
 OTHER_ID = "other"
 
 
-@dataclass(frozen=True, eq=False)
-class Topic:
+class Topic(Struct, frozen=True, eq=False):
     id: str  # its place in the tree, such as "1.2"
     label: str
     phrases: tuple[str, ...]
@@ -130,7 +130,7 @@ def topics_of(
     for number, (column, phrases, score, children) in enumerate(nodes, first_number):
         id_, own = f"{prefix}{number}", strengths[:, column]
         rows = (own > 0).nonzero()[0]
-        subtopics = topics_of(children, positions, strengths, f"{id_}.")
+        subtopics = topics_of(children, positions, strengths, f"{id_}.") if children else ()
         topics.append(Topic(id_, JOINER.join(phrases), phrases, score, positions[rows], own[rows], subtopics))
     return tuple(topics)
 

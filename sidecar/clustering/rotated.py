@@ -3,17 +3,16 @@
 docs/method.md says where and why it departs from the paper.
 """
 
-from dataclasses import dataclass
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from sidecar.clustering.axes import leading_axes, varimax
 from sidecar.clustering.features import Features
 from sidecar.clustering.grouping import Grouping, Placement
-from sidecar.clustering.membership import Graph, Siblings, fit_siblings, strongest
+from sidecar.clustering.membership import Graph, Labels, Siblings, fit_siblings, large_groups
 from sidecar.clustering.merging import Merged, merge_groups
 from sidecar.clustering.options import ClusterOptions
 from sidecar.clustering.similarity import Similarity
@@ -26,53 +25,50 @@ MIN_SUBTOPIC = 3
 
 
 class _Family(NamedTuple):
-    parent: int  # its column, or -1
-    hits: NDArray[np.intp]  # of the sample that are in the parent
+    parent: int  # its group, or -1
     siblings: Siblings
 
 
-@dataclass(frozen=True)
-class _Tree:
+class _Tree(Struct, frozen=True):
     """Places hits that the sample did not hold."""
 
     similarity: Similarity
-    families: list[_Family]  # in the order of their columns
+    families: list[_Family]  # in the order of their groups
     group_count: int
-    projection: NDArray[np.float64]  # (sample, axes)
+    projection: NDArray[np.float64] | None  # (sample, axes); only the map needs it
 
     def place(self, hits: Features) -> Placement:
         similarities = self.similarity.of(hits)
-        strengths, start = np.zeros((len(similarities), self.group_count), np.float32), 0
-        for parent, sampled, siblings in self.families:
-            rows = slice(None) if parent < 0 else strengths[:, parent].nonzero()[0]
-            own = similarities if parent < 0 else similarities[rows].take(sampled, axis=1)
-            strengths[rows, start : start + len(siblings.sizes)] = siblings.strengths(own)
-            start += len(siblings.sizes)
-        return Placement(strengths, _project(similarities, self.projection))
+        strengths, start = np.empty((self.group_count, similarities.shape[1]), np.float32), 0
+        for parent, siblings in self.families:
+            own = siblings.strengths(similarities)
+            strengths[start : start + len(own)] = own if parent < 0 else own * np.sign(strengths[parent])
+            start += len(own)
+        return Placement(strengths.T, self.project(similarities))
+
+    def project(self, similarities: NDArray[np.float32]) -> NDArray[np.float32]:
+        if self.projection is None:
+            return np.zeros((similarities.shape[1], 0), np.float32)
+        # Summing in double precision keeps the outcome the same however BLAS splits a batch.
+        return (similarities.T @ self.projection).astype(np.float32)
 
 
 def group(features: Features, options: ClusterOptions) -> Grouping:
     similarity = Similarity.to(features, options)
     graph = Graph.of(similarity.of(features))
     axes = _axes(graph, options)
-    fine = graph.regroup(strongest(varimax(axes)))
-    fine = fine[:, fine.sum(axis=0) > 1]
+    count = axes.shape[1]
+    loadings = np.concatenate((np.zeros((len(axes), 1), np.float32), varimax(axes)), axis=1)
+    fine, kept = large_groups(graph.regroup(loadings.argmax(axis=1), count), count, 2)
     threshold = options.merge_threshold or MERGE_THRESHOLD
-    merged = merge_groups(fine.T @ graph.similarities @ fine, fine.sum(axis=0), threshold)
+    merged = merge_groups(graph.between(fine, len(kept)), np.bincount(fine)[1:].tolist(), threshold)
 
     families, strengths = _nest(graph, fine, merged, options)
     parents = [family.parent for family in families for _ in range(len(family.siblings.sizes))]
-    # Only the map needs the hits' coordinates.
-    projection = (axes[:, : None if options.map else 0] * graph.damping[:, None]).astype(np.float64)
+    projection = (axes * graph.damping[:, None]).astype(np.float64) if options.map else None
     tree = _Tree(similarity, families, len(parents), projection)
-    sample = Placement(strengths, _project(graph.similarities, projection))
-    return Grouping(parents, sample, tree.place, graph.mean_degree / len(strengths))
-
-
-def _project(similarities: NDArray[np.float32], projection: NDArray[np.float64]) -> NDArray[np.float32]:
-    if not projection.size:
-        return np.zeros((len(similarities), 0), np.float32)
-    return (similarities @ projection).astype(np.float32)
+    sample = Placement(strengths.T, tree.project(graph.similarities))
+    return Grouping(parents, sample, tree.place, graph.mean_degree / len(fine))
 
 
 def _axes(graph: Graph, options: ClusterOptions) -> NDArray[np.float32]:
@@ -87,34 +83,32 @@ def _axes(graph: Graph, options: ClusterOptions) -> NDArray[np.float32]:
 
 
 def _nest(
-    whole: Graph, fine: NDArray[np.float32], tops: list[Merged], options: ClusterOptions
+    whole: Graph, fine: Labels, tops: list[Merged], options: ClusterOptions
 ) -> tuple[list[_Family], NDArray[np.float32]]:
     """Settle the members level by level. A large group's subtopics are the parts that merged into it."""
     families: list[_Family] = []
-    columns = np.zeros((len(fine), 0), np.float32)
-    pending = [(-1, np.arange(len(fine)), tops, 1)] if tops else []
-    for parent, hits, groups, depth in pending:
-        graph = whole if parent < 0 else whole.among(hits)
-        members = graph.regroup(fine[hits] @ _columns(groups, fine.shape[1]))
-        is_large = members.sum(axis=0) >= (2 if parent < 0 else MIN_SUBTOPIC)
-        groups = list(compress(groups, is_large.tolist()))
-        if len(groups) < (1 if parent < 0 else 2):
+    rows = np.zeros((0, len(fine)), np.float32)
+    pending = [(-1, whole, tops, 1)] if tops else []
+    for parent, graph, groups, depth in pending:
+        labels = graph.regroup(_merged_labels(groups, tops)[fine[graph.hits]], len(groups))
+        labels, kept = large_groups(labels, len(groups), 2 if parent < 0 else MIN_SUBTOPIC)
+        if len(kept) < (1 if parent < 0 else 2):
             continue
-        siblings, strengths = fit_siblings(graph, members[:, is_large], options.strength or STRENGTH)
-        for column, merged in enumerate(groups if depth < options.depth else []):
-            if merged.halves and len(inside := hits[strengths[:, column] > 0]) >= MIN_PARENT:
-                parts = merged.parts(options.child_threshold or CHILD_THRESHOLD)
-                pending.append((columns.shape[1] + column, inside, parts, depth + 1))
-        families.append(_Family(parent, hits, siblings))
-        columns = np.concatenate((columns, np.zeros((len(fine), len(groups)), np.float32)), axis=1)
-        columns[hits, -len(groups) :] = strengths
-    return families, columns
+        siblings, strengths = fit_siblings(graph, labels, len(kept), options.strength or STRENGTH)
+        for row, group in enumerate(kept if depth < options.depth else []):
+            if groups[group].halves and len(inside := strengths[row].nonzero()[0]) >= MIN_PARENT:
+                parts = groups[group].parts(options.child_threshold or CHILD_THRESHOLD)
+                pending.append((len(rows) + row, whole.among(graph.hits[inside]), parts, depth + 1))
+        families.append(_Family(parent, siblings))
+        rows = np.concatenate((rows, np.zeros((len(kept), len(fine)), np.float32)))
+        rows[-len(kept) :, graph.hits] = strengths
+    return families, rows
 
 
-def _columns(groups: list[Merged], fine_count: int) -> NDArray[np.float32]:
-    """(fine groups, groups) of ones and zeros."""
-    columns = np.zeros((fine_count, len(groups)), np.float32)
-    for column, merged in enumerate(groups):
-        for row in merged.groups:
-            columns[row, column] = 1
-    return columns
+def _merged_labels(groups: list[Merged], tops: list[Merged]) -> Labels:
+    """By its label, which of these groups each fine group went into."""
+    labels = [0] * (1 + sum(len(top.groups) for top in tops))
+    for label, merged in enumerate(groups, 1):
+        for group in merged.groups:
+            labels[group + 1] = label
+    return np.array(labels)

@@ -11,7 +11,6 @@ from sidecar.clustering.grouping import Grouping, Placement
 from sidecar.clustering.hierarchy import organise
 from sidecar.clustering.options import ClusterOptions
 from sidecar.clustering.orthogonal import CHILD_THRESHOLD, MERGE_THRESHOLD, Decomposition, decompose
-from sidecar.clustering.term_matrix import presence
 
 # The paper gives neither the rank nor the rounding.
 QUALITY = 0.65
@@ -28,9 +27,9 @@ def signatures(matrix: csr_array, svd: Decomposition, rounding: float) -> NDArra
 
 def group(features: Features, options: ClusterOptions) -> Grouping:
     # The reconstruction is dense, and only frequent terms can survive its rounding.
-    hit_counts = np.bincount(features.terms.indices, minlength=features.terms.shape[1])
+    hit_counts = np.bincount(features.terms.terms, minlength=features.terms.shape[1])
     columns = np.sort(np.argsort(-hit_counts, kind="stable")[:MAX_TERMS])
-    matrix = presence(features.terms)[:, columns]
+    matrix = features.terms.presence()[:, columns]
     svd = decompose(matrix, options.quality or QUALITY, MAX_RANK)
     rounding = options.strength or ROUNDING
 
@@ -52,7 +51,7 @@ def group(features: Features, options: ClusterOptions) -> Grouping:
     )
 
     def place(hits: Features) -> Placement:
-        binary = presence(hits.terms)[:, columns]
+        binary = hits.terms.presence()[:, columns]
         strengths = hierarchy.strengths(base_strengths(signatures(binary, svd, rounding)))
         return Placement(strengths, (binary @ svd.term_vectors).astype(np.float32))
 

@@ -1,8 +1,7 @@
 """How alike two hits are: the cosine of their terms, blended with that of their meaning."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
@@ -12,10 +11,10 @@ from sidecar.clustering.options import ClusterOptions
 
 WORD_VECTOR_SHARE = 0.8
 EMBEDDING_SHARE = 0.65  # sentence models blur the names that tell topics apart, so words count for more
+_MOST_DENSE_CELLS = 200_000  # products with a smaller matrix are quicker when it is dense
 
 
-@dataclass(frozen=True)
-class Similarity:
+class Similarity(Struct, frozen=True):
     """Compares any hits with the sample."""
 
     sample_terms: csr_array | NDArray[np.float32]  # (terms, sample), times their share
@@ -25,18 +24,25 @@ class Similarity:
     @staticmethod
     def to(sample: Features, options: ClusterOptions) -> "Similarity":
         share = EMBEDDING_SHARE if options.vector_field else WORD_VECTOR_SHARE
-        terms = sample.by_term if sample.directions is None else sample.by_term * np.float32(1 - share)
+        matrix, term_share = sample.terms, 1 if sample.directions is None else 1 - share
+        if matrix.shape[0] * matrix.shape[1] > _MOST_DENSE_CELLS:
+            return Similarity((matrix.sparse().T * term_share).tocsr(), sample.directions, share)
+        terms = np.zeros(matrix.shape[::-1], np.float32)
+        terms[matrix.terms, matrix.hits] = matrix.values * term_share
         return Similarity(terms, sample.directions, share)
 
     def of(self, hits: Features) -> NDArray[np.float32]:
-        """(hits, sample), from 0 to 1."""
-        product = hits.terms @ self.sample_terms
-        similarities: NDArray[np.float32] = product.toarray() if isinstance(product, csr_array) else product
-        if hits.directions is not None and self.sample_directions is not None:
-            # Squaring keeps close pairs and fades the faint likeness that any two texts have.
-            cosines = hits.directions @ self.sample_directions.T
-            np.maximum(cosines, 0, out=cosines)
-            cosines *= cosines
-            cosines *= np.float32(self.meaning_share / SCALE**4)
-            similarities += cosines
-        return similarities
+        """(sample, hits), from 0 to 1."""
+        if isinstance(self.sample_terms, np.ndarray):
+            shared = (hits.terms @ self.sample_terms).T
+        else:
+            shared = (hits.terms.sparse() @ self.sample_terms).T.toarray(order="C")
+        if hits.directions is None or self.sample_directions is None:
+            return np.ascontiguousarray(shared)
+        # Squaring keeps close pairs and fades the faint likeness that any two texts have.
+        cosines = self.sample_directions @ hits.directions.T
+        np.maximum(cosines, np.zeros(cosines.shape[1], np.float32), out=cosines)  # quicker than with 0
+        cosines *= cosines
+        cosines *= self.meaning_share / SCALE**4
+        cosines += shared
+        return cosines

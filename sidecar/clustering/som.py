@@ -1,18 +1,16 @@
 """A batch self-organising map of the reduced vectors, with its U-matrix."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.clustering.meaning import SCALE, unit_rows
+from sidecar.clustering.meaning import SCALE, directions_of, unit_rows
 
 _EPOCHS = 16
 _SEED = 0
 
 
-@dataclass(frozen=True)
-class SelfOrganisingMap:
+class SelfOrganisingMap(Struct, frozen=True):
     width: int
     height: int
     codebook: NDArray[np.float32]  # (height * width, axes), row by row
@@ -20,7 +18,7 @@ class SelfOrganisingMap:
     def cells(self, coordinates: NDArray[np.float32]) -> list[tuple[int, int]]:
         """Each hit's (x, y)."""
         # Rounding makes the products exact, so a hit's cell does not depend on its batch.
-        nearest = _nearest(np.rint(unit_rows(coordinates, SCALE)), np.rint(self.codebook * SCALE))
+        nearest = _nearest(directions_of(coordinates), np.rint(self.codebook * SCALE))
         return [(cell % self.width, cell // self.width) for cell in nearest.tolist()]
 
     def u_matrix(self) -> list[list[float]]:

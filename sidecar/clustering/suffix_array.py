@@ -3,23 +3,21 @@
 Symbols are positive integers. 0 is a boundary, which matches nothing, not even another boundary.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 
-@dataclass(frozen=True)
-class SuffixArray:
+class SuffixArray(Struct, frozen=True):
     symbols: NDArray[np.intp]  # the text, followed by boundaries
     order: NDArray[np.intp]  # where each suffix starts, sorted; those that start at a boundary are left out
-    lcp: NDArray[np.intp]  # (suffixes + 1,) symbols shared with the suffix before, up to `depth`
+    lcp: NDArray[np.uint8]  # (suffixes + 1,) symbols shared with the suffix before, up to `depth`
     depth: int
 
 
-@dataclass(frozen=True)
-class Repeats:
+class Repeats(Struct, frozen=True):
     """Every string that occurs twice or more, shortest first. Its occurrences are adjacent in `order`."""
 
     firsts: NDArray[np.intp]  # where they begin in `order`
@@ -35,29 +33,29 @@ class Repeats:
 def suffix_array(text: NDArray[np.intp], depth: int) -> SuffixArray:
     """Sort the suffixes by their first `depth` symbols; ties stay in text order."""
     symbols = np.concatenate((text, np.zeros(depth, np.intp)))
-    starts = text.nonzero()[0]
-    windows = symbols.take(starts + np.arange(depth)[:, None])
-    order = _sort_columns(windows, int(symbols.max()).bit_length())
-    windows = windows.take(order, axis=1)
+    order = _sorted_starts(symbols, depth)
+    windows = symbols.take(order + np.arange(depth)[:, None])
     same = (windows[:, 1:] == windows[:, :-1]) & (windows[:, 1:] != 0)
-    lcp = np.zeros(len(order) + 1, np.intp)
-    still_same = True
-    for row in same:
-        still_same = still_same & row
-        lcp[1:-1] += still_same
-    return SuffixArray(symbols, starts[order], lcp, depth)
+    for row in range(1, depth):
+        same[row] &= same[row - 1]
+    lcp = np.zeros(len(order) + 1, np.uint8)
+    np.add.reduce(same.view(np.uint8), axis=0, out=lcp[1:-1])
+    return SuffixArray(symbols, order, lcp, depth)
 
 
-def _sort_columns(windows: NDArray[np.intp], symbol_bits: int) -> NDArray[np.intp]:
-    """Radix sort from the last row up, with as many rows a pass as fit into 63 bits beside the place."""
-    count = windows.shape[1]
-    place_bits = count.bit_length()
-    step = (63 - place_bits) // max(symbol_bits, 1)
-    order = places = np.arange(count)
-    for end in range(len(windows), 0, -step):
-        rows = windows[max(end - step, 0) : end]
-        packed = (rows << (place_bits + symbol_bits * np.arange(len(rows))[::-1, None])).sum(axis=0)
-        order = order[np.sort(packed[order] | places) & ((1 << place_bits) - 1)]
+def _sorted_starts(symbols: NDArray[np.intp], depth: int) -> NDArray[np.intp]:
+    """Radix sort from the last symbol back, with as many symbols a pass as fit beside the place."""
+    order = (symbols > 0).nonzero()[0]
+    place_bits, symbol_bits = len(order).bit_length(), int(symbols.max(initial=1)).bit_length()
+    step = max(n for n in range(1, depth + 1) if depth % n == 0 and n * symbol_bits + place_bits < 64)
+    digits = symbols
+    for later in range(1, step):
+        digits = digits[:-1] << symbol_bits | symbols[later:]
+    digits, places = digits << place_bits, np.arange(len(order))
+    for offset in range(depth - step, -1, -step):
+        codes = digits[offset:].take(order) | places
+        codes.sort()
+        order = order.take(codes & (1 << place_bits) - 1)
     return order
 
 
@@ -69,7 +67,7 @@ def find_repeats(suffixes: SuffixArray) -> Repeats:
     """
     order, lcp, width = suffixes.order, suffixes.lcp, len(suffixes.lcp)
     # One row of LCP values for each length; each row begins and ends outside a stretch.
-    inside = (lcp > np.arange(suffixes.depth)[:, None]).ravel()
+    inside = (lcp > np.arange(suffixes.depth, dtype=np.uint8)[:, None]).ravel()
     edges = (inside[1:] != inside[:-1]).nonzero()[0]
     begins, frequencies = edges[::2].copy(), edges[1::2] - edges[::2] + 1
     rows, firsts = np.divmod(begins, width)

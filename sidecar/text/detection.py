@@ -5,15 +5,16 @@ hit leaves it only on clear evidence.
 """
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, lru_cache
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from sidecar.text.language_codes import LANGUAGE_NAMES
 from sidecar.text.languages import SCRIPT_LANGUAGES, language, script_of
-from sidecar.text.spans import sparse_rows
+from sidecar.text.spans import stretches
+from sidecar.text.sums import sum_rows
 
 # Ties go to the earlier language.
 CODES = tuple(dict.fromkeys(["en", "zh", "es", "de", "fr", "pt", "it", "ru", "ar", "hi", *LANGUAGE_NAMES]))
@@ -36,8 +37,9 @@ class Clues:
     votes: NDArray[np.float32]  # (kinds, CODES)
     is_latin_word: NDArray[np.bool_]  # (kinds,)
 
-    def kind_of(self, word: str) -> int:
-        return self.stop_words.get(word.lower()) or self.spellings[_spelling(word)]
+    def kinds_of(self, words: list[str]) -> NDArray[np.uint16]:
+        kinds = [self.stop_words.get(word.lower()) or self.spellings[_spelling(word)] for word in words]
+        return np.array(kinds, np.uint16)
 
 
 def _spelling(word: str) -> str | None:
@@ -69,41 +71,38 @@ def clues() -> Clues:
     )
 
 
-@dataclass(frozen=True)
-class Ballot:
+class Ballot(Struct, frozen=True):
     """The clues in each hit. A stop word counts once a hit, so that a text on cars does not turn French."""
 
-    counts: csr_array  # (hits, kinds)
+    kinds: NDArray[np.intp]  # of each hit in turn, without repeats
+    counts: NDArray[np.float32]
+    votes: NDArray[np.float32]  # (hits, CODES)
 
     @staticmethod
     def of(kinds: NDArray[np.uint16], hits: NDArray[np.intp]) -> "Ballot":
         """From each token's kind of clue and its hit, of which there are fewer than 65,536."""
-        table = clues()
-        codes = np.sort(hits.astype(np.uint32) << 16 | kinds)
-        edges = np.concatenate(([True], codes[1:] != codes[:-1], [True])).nonzero()[0]
-        codes = codes[edges[:-1]]
-        kinds = codes.astype(np.uint16)
-        counts = np.where(kinds < len(table.spellings), edges[1:] - edges[:-1], 1).astype(np.float32)
-        starts = codes.searchsorted(np.arange(hits[-1] + 2, dtype=np.uint32) << 16)
-        return Ballot(sparse_rows(counts, kinds, starts, len(table.votes)))
+        table, codes = clues(), hits.astype(np.uint32) << 16 | kinds
+        codes.sort()
+        bounds = stretches(codes)
+        distinct = codes.take(bounds[:-1]).astype(np.intp)
+        found = distinct & 0xFFFF
+        counts = np.maximum((bounds[1:] - bounds[:-1]) * (found < len(table.spellings)), 1).astype(np.float32)
+        return Ballot(found, counts, sum_rows(table.votes, found, counts, distinct >> 16, hits[-1] + 1))
 
     def main_language(self) -> str:
-        table, totals = clues(), np.bincount(self.counts.indices, self.counts.data)
-        kinds = (totals > 0).nonzero()[0]
-        votes = table.votes[kinds] * totals[kinds, None].astype(np.float32)
+        table, totals = clues(), np.bincount(self.kinds, self.counts)
+        words = ((totals > 0) & table.is_latin_word[: len(totals)]).nonzero()[0]
         # One word is no evidence, however many hits have it: it may be the query.
-        strongest_word = votes[table.is_latin_word[kinds]].max(axis=0, initial=0)
-        return CODES[int((votes.sum(axis=0) - 0.9 * strongest_word).argmax())]
+        word_votes = table.votes.take(words, axis=0) * totals[words, None].astype(np.float32)
+        return CODES[int((self.votes.sum(axis=0) - 0.9 * word_votes.max(axis=0, initial=0)).argmax())]
 
     def hit_languages(self, known: tuple[str, ...]) -> NDArray[np.intp]:
         """Each hit's place in CODES. `known` starts with the main language; its others need less evidence."""
-        needed_lead = np.full(len(CODES), 2.5 * _VOTE, np.float32)
-        needed_lead[[CODES.index(code) for code in known]] = _VOTE / 2
-        needed_lead[CODES.index(known[0])] = 0
-        places: NDArray[np.intp] = (self._votes - needed_lead).argmax(axis=1)
+        places: NDArray[np.intp] = (self.votes - _needed_leads(known)).argmax(axis=1)
         return places
 
-    @cached_property
-    def _votes(self) -> NDArray[np.float32]:
-        votes: NDArray[np.float32] = self.counts @ clues().votes
-        return votes
+
+@lru_cache(maxsize=64)
+def _needed_leads(known: tuple[str, ...]) -> NDArray[np.float32]:
+    leads = dict.fromkeys(known, _VOTE / 2) | {known[0]: 0}
+    return np.array([leads.get(code, 2.5 * _VOTE) for code in CODES], np.float32)

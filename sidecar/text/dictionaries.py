@@ -1,11 +1,12 @@
 """Apply the caller's stop words and synonyms. Entries match by their stems and may be several words."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, pairwise
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from sidecar.text.deadline import check_time

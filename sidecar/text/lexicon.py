@@ -6,8 +6,8 @@ which are hashes of the text, do.
 
 import threading
 from collections.abc import Callable, Hashable
-from hashlib import blake2b
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -15,8 +15,8 @@ from numpy.typing import DTypeLike, NDArray
 from sidecar.text.chunks import ChunkMemory
 from sidecar.text.deadline import check_time
 from sidecar.text.detection import clues
+from sidecar.text.keys import keys_of
 from sidecar.text.languages import PARTS_PER_WORD, Grade, language
-from sidecar.text.spans import sum_rows
 from sidecar.text.vectors import WordVectors
 from sidecar.text.words import BREAK, DIVIDER, FIELD_END, split_forms, word_of
 
@@ -25,16 +25,18 @@ STOP_MARK = "."  # keeps a stop word from sharing a key with a word that counts,
 MAX_FORMS = 50_000
 MAX_CHUNK_ENTRIES = 250_000
 MAX_COLUMN_BYTES = 60_000_000  # each language that is met adds a column or two
+_BATCH = 2_000  # words between two looks at the clock
 
-# Fields are padded to a power of two, which lets NumPy gather whole records quickly.
-SPELLING = np.dtype([("key", "u4"), ("clue", "u2"), ("capital", "?"), ("_", "?")])
-MEANING = np.dtype([("key", "u8"), ("grade", "u1"), ("_", "V7")])
+# Padded to a power of two, which lets NumPy gather whole records quickly.
+READING = np.dtype([("key", "u8"), ("spelling", "u4"), ("grade", "u1"), ("capital", "?"), ("_", "V2")])
 
 
-def keys_of(texts: list[str]) -> NDArray[np.uint64]:
-    """Odd 64-bit hashes, the same in every process. That leaves 0 to mean no word."""
-    digests = b"".join([blake2b(text.encode(errors="replace"), digest_size=8).digest() for text in texts])
-    return np.asarray(np.frombuffer(digests, "<u8") | np.uint64(1))
+class Vectors(NamedTuple):
+    """The vector of the nth word that was asked for is table[places[n]] * scales[n]."""
+
+    table: NDArray[np.float32]
+    places: NDArray[np.intp]
+    scales: NDArray[np.float32]
 
 
 class _Column:
@@ -60,6 +62,7 @@ class Lexicon:
         self._rows = {form: row for row, form in enumerate(self.forms)}
         self._chunks = ChunkMemory()
         self._columns: dict[Hashable, _Column] = {}
+        self._column_bytes = 0
         self._lock = threading.Lock()
 
     @property
@@ -67,20 +70,20 @@ class Lexicon:
         return (
             len(self.forms) > MAX_FORMS
             or len(self._chunks) > MAX_CHUNK_ENTRIES
-            or sum(column.values.nbytes for column in list(self._columns.values())) > MAX_COLUMN_BYTES
+            or self._column_bytes > MAX_COLUMN_BYTES
         )
 
     def rows_of(self, text: str) -> NDArray[np.intp]:
         """The row of each form in the text."""
         return self._chunks.rows(text, self._split)
 
-    def spellings(self, rows: NDArray[np.intp]) -> NDArray[Any]:
-        """SPELLING records, which hold in any language."""
-        return self._column("spelling", rows, _spell, SPELLING).take(rows)
+    def clues(self, rows: NDArray[np.intp]) -> NDArray[np.uint16]:
+        """The kind of clue to its language that each form is."""
+        return self._column("clues", rows, clues().kinds_of, np.uint16).take(rows)
 
-    def meanings(self, rows: NDArray[np.intp], code: str) -> NDArray[Any]:
-        """MEANING records: the stem's key and the word's grade."""
-        return self._column(code, rows, lambda words: _read(words, code), MEANING).take(rows)
+    def readings(self, rows: NDArray[np.intp], code: str) -> NDArray[Any]:
+        """READING records, whose fields `Tokens` explains."""
+        return self._column(code, rows, lambda words: _read(words, code), READING).take(rows)
 
     def parts(self, rows: NDArray[np.intp], code: str) -> NDArray[np.uint64]:
         """(rows, PARTS_PER_WORD) keys, padded with 0."""
@@ -89,32 +92,26 @@ class Lexicon:
         )
         return column.take(rows, axis=0)
 
-    def vector_sums(
-        self,
-        rows: NDArray[np.intp],
-        starts: NDArray[np.intp],
-        model: WordVectors,
-        weights: NDArray[np.float32] | float = 1.0,
-    ) -> NDArray[np.float32]:
-        """The weighted sum of the vectors of rows[start:end], for each two neighbouring `starts`."""
+    def vectors(self, rows: NDArray[np.intp], model: WordVectors) -> Vectors:
         distinct, places = _distinct(rows, len(self.forms))
-        record = np.dtype([("scale", "f4"), ("steps", "i1", model.dimensions)])
-        column = self._column(model, distinct, lambda words: _embed(words, model, record), record)
-        vectors = column.take(distinct)
-        scaled = vectors["scale"].take(places) * weights
-        return sum_rows(vectors["steps"].astype(np.float32), places, starts, scaled)
+        records = self._column(model, distinct, model.packed, model.record).take(distinct)
+        return Vectors(records["steps"].astype(np.float32), places, records["scale"].take(places))
 
     def row_of(self, form: str) -> int:
-        if form not in self._rows:
-            with self._lock:
-                if form not in self._rows:
-                    self.forms.append(form)
-                    self._rows[form] = len(self.forms) - 1
+        self._add([form])
         return self._rows[form]
 
-    def _split(self, chunk: str) -> list[int]:
-        check_time()
-        return [self.row_of(form) for part in chunk.split() for form in split_forms(part)]
+    def _split(self, chunks: list[str]) -> list[list[int]]:
+        forms = list(map(split_forms, chunks))
+        self._add(list(chain.from_iterable(forms)))
+        row_of = self._rows.__getitem__
+        return [[*map(row_of, each)] for each in forms]
+
+    def _add(self, forms: list[str]) -> None:
+        with self._lock:
+            new = [form for form in dict.fromkeys(forms) if form not in self._rows]
+            self.forms += new
+            self._rows.update(zip(new, range(len(self._rows), len(self.forms)), strict=True))
 
     def _column(
         self,
@@ -128,11 +125,13 @@ class Lexicon:
             column = self._columns.get(name) or self._columns.setdefault(name, _Column(dtype, *width))
             if len(column.filled) < len(self.forms):
                 column.grow(len(self.forms))
-        filled = column.filled[rows]
-        if not filled.all():
-            missing = np.unique(rows[~filled])
-            for batch in np.array_split(missing, len(missing) // 2_000 + 1):
+                self._column_bytes = sum(each.values.nbytes for each in self._columns.values())
+        filled = column.filled.take(rows)
+        if np.count_nonzero(filled) < len(rows):
+            missing = _distinct(rows[~filled], len(self.forms))[0]
+            for start in range(0, len(missing), _BATCH):
                 check_time()
+                batch = missing[start : start + _BATCH]
                 values = work_out([word_of(self.forms[row]) for row in batch.tolist()])
                 with self._lock:
                     column.values[batch] = values
@@ -140,30 +139,13 @@ class Lexicon:
         return column.values
 
 
-def _distinct(rows: NDArray[np.intp], row_count: int) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
+def _distinct(rows: NDArray[np.intp], row_count: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """np.unique with its inverse, without the sort."""
-    is_used = np.zeros(row_count, bool)
-    is_used[rows] = True
-    distinct = is_used.nonzero()[0]
-    places = np.empty(row_count, np.int32)
-    places[distinct] = np.arange(len(distinct))
-    return distinct, places.take(rows)
-
-
-def _embed(words: list[str], model: WordVectors, record: np.dtype[Any]) -> NDArray[Any]:
-    """A byte for each dimension is precise enough, and keeps a full lexicon small."""
-    vectors, records = model.embed(words), np.zeros(len(words), record)
-    records["scale"] = np.maximum(np.abs(vectors).max(axis=1), 1e-12) / 127
-    records["steps"] = np.rint(vectors / records["scale"][:, None])
-    return records
-
-
-def _spell(words: list[str]) -> NDArray[Any]:
-    records = np.zeros(len(words), SPELLING)
-    records["key"] = keys_of(words).astype(np.uint32)
-    records["clue"] = list(map(clues().kind_of, words))
-    records["capital"] = [word != word.lower() for word in words]
-    return records
+    places, numbers = np.empty(row_count, np.int32), np.arange(len(rows), dtype=np.int32)
+    places[rows] = numbers
+    distinct = rows.take((places.take(rows) == numbers).nonzero()[0])
+    places[distinct] = numbers[: len(distinct)]
+    return distinct, places.take(rows).astype(np.intp)
 
 
 def _read(words: list[str], code: str) -> NDArray[Any]:
@@ -176,8 +158,10 @@ def _read(words: list[str], code: str) -> NDArray[Any]:
         grade = reader.grade(word, folded)
         grades.append(grade)
         stems.append(reader.stem(folded) if grade > Grade.STOP else STOP_MARK + folded)
-    records = np.zeros(len(words), MEANING)
+    records = np.zeros(len(words), READING)
     records["key"], records["grade"] = keys_of(stems), grades
+    records["spelling"] = keys_of(words)
+    records["capital"] = [word != word.lower() for word in words]
     return records
 
 

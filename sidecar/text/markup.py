@@ -29,15 +29,14 @@ _HIDDEN = re.compile(
 )
 _TAG = re.compile(r"<(/?)([A-Za-z][\w:-]*+)((?:\s[^<>\0]*+|/)?)>")
 # Text that passed through several systems is often escaped several times.
-_AMPERSAND = re.compile(r"&amp;(?:amp;)*+")
-_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z][A-Za-z\d]{1,30});")
+_ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z][A-Za-z\d]{1,30});")
 _BLANK_LINE = re.compile(r"\n[ \t\r]*+\n")
 
 
 def strip_markup(text: str) -> str:
     """Inline tags vanish without splitting a word; blocks and blank lines leave a PARAGRAPH mark."""
     if "&" in text:
-        text = _ENTITY.sub(_character, _AMPERSAND.sub("&", text))
+        text = _ENTITY.sub(_character, text)
     if "<" in text:
         text = _TAG.sub(_replace_tag, _HIDDEN.sub(" ", text))
     if "\n" in text:
@@ -54,7 +53,7 @@ _unescape = lru_cache(1_000)(html.unescape)
 
 
 def _character(entity: re.Match[str]) -> str:
-    return _unescape(entity[0])
+    return _unescape(f"&{entity[1]};")
 
 
 def _replace_tag(tag: re.Match[str]) -> str:

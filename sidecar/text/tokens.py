@@ -1,22 +1,22 @@
 """Hits as parallel arrays with one entry a token. Everything after this stage is arithmetic."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from sidecar.text.detection import CODES, Ballot
 from sidecar.text.lexicon import FIELD_END_ROW, Lexicon, shared_lexicon
 from sidecar.text.markup import strip_markup
-from sidecar.text.spans import spans
+from sidecar.text.spans import bounds_of, spans
 from sidecar.text.words import FIELD_END
 
 _HITS_TO_KNOW_A_LANGUAGE = 2
 
 
-@dataclass(frozen=True)
-class Tokens:
+class Tokens(Struct, frozen=True):
     """Each hit is its title, a break, its snippet and a break."""
 
     lexicon: Lexicon
@@ -26,7 +26,7 @@ class Tokens:
     rows: NDArray[np.intp]  # its form in the lexicon
     senses: NDArray[np.intp]  # the form whose vector it takes: its own, or a synonym's
     keys: NDArray[np.uint64]  # a hash of its stem; 0 at a break
-    spellings: NDArray[np.uint32]  # a hash of the word as written; 0 at a break
+    spellings: NDArray[np.uint32]  # a hash of the word as written
     grades: NDArray[np.uint8]  # its Grade
     capitals: NDArray[np.bool_]  # whether it has a capital letter
     in_title: NDArray[np.bool_]
@@ -45,7 +45,7 @@ class Tokens:
         return Tokens(
             self.lexicon,
             self.languages,
-            np.concatenate(([0], lengths.cumsum())),
+            bounds_of(lengths),
             np.arange(len(lengths)).repeat(lengths),
             self.rows[picked],
             self.senses[picked],
@@ -58,9 +58,9 @@ class Tokens:
 
     def without(self, unwanted: NDArray[np.intp]) -> "Tokens":
         """The same tokens with breaks at these positions."""
-        keys, spellings, grades = self.keys.copy(), self.spellings.copy(), self.grades.copy()
-        keys[unwanted] = spellings[unwanted] = grades[unwanted] = 0
-        return replace(self, keys=keys, spellings=spellings, grades=grades)
+        keys, grades = self.keys.copy(), self.grades.copy()
+        keys[unwanted] = grades[unwanted] = 0
+        return replace(self, keys=keys, grades=grades)
 
 
 def tokenise(
@@ -76,17 +76,17 @@ def tokenise(
     is known. With `learn`, the hits add to the expected languages, and name the main one if none is given.
     """
     lexicon = shared_lexicon()
-    rows = lexicon.rows_of(strip_markup(_joined(fields)))
-    field_starts = np.concatenate(([0], np.flatnonzero(rows == FIELD_END_ROW) + 1))
-    field_of_token = np.arange(len(fields)).repeat(np.diff(field_starts))
-    starts, hits = field_starts[::2], field_of_token >> 1
-    spellings = lexicon.spellings(rows)
+    rows, field_bounds = _rows(fields, lexicon)
+    starts = field_bounds[::2].copy()
+    lengths = starts[1:] - starts[:-1]
+    hits = np.arange(len(lengths)).repeat(lengths)
 
-    languages, spoken = _languages(Ballot.of(spellings["clue"], hits), languages, stated, learn)
-    meanings = lexicon.meanings(rows, languages[0])
+    languages, spoken = _languages(Ballot.of(lexicon.clues(rows), hits), languages, stated, learn)
+    readings = lexicon.readings(rows, languages[0])
     for index in set(spoken.tolist()) - {CODES.index(languages[0])}:
-        foreign = (spoken == index)[hits]
-        meanings[foreign] = lexicon.meanings(rows[foreign], CODES[index])
+        speakers = (spoken == index).nonzero()[0]
+        foreign = spans(starts[speakers], lengths[speakers])
+        readings.put(foreign, lexicon.readings(rows[foreign], CODES[index]))
     return Tokens(
         lexicon,
         languages,
@@ -94,19 +94,22 @@ def tokenise(
         hits,
         rows,
         rows,
-        meanings["key"].copy(),
-        spellings["key"].copy(),
-        meanings["grade"].copy(),
-        spellings["capital"].copy(),
-        field_of_token & 1 == 0,
+        readings["key"].copy(),
+        readings["spelling"],
+        readings["grade"].copy(),
+        readings["capital"].copy(),
+        (np.arange(len(fields)) & 1 == 0).repeat(field_bounds[1:] - field_bounds[:-1]),
     )
 
 
-def _joined(fields: Sequence[str]) -> str:
-    text = f" {FIELD_END} ".join([*fields, ""])
-    if text.count(FIELD_END) > len(fields):
-        return _joined([field.replace(FIELD_END, " ") for field in fields])
-    return text
+def _rows(fields: Sequence[str], lexicon: Lexicon) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Each token's row in the lexicon, and the bounds of the fields among the tokens."""
+    rows = lexicon.rows_of(strip_markup(f" {FIELD_END} ".join(["", *fields, ""])))
+    ends = (rows == FIELD_END_ROW).nonzero()[0]
+    if len(ends) > len(fields) + 1:
+        # A field holds the mark itself. Doubled, it is punctuation like any other.
+        return _rows([field.replace(FIELD_END, 2 * FIELD_END) for field in fields], lexicon)
+    return rows[1:], ends
 
 
 def _languages(
@@ -115,17 +118,17 @@ def _languages(
     stated: Sequence[str | None],
     learn: bool,
 ) -> tuple[tuple[str, ...], NDArray[np.intp]]:
-    given = np.array([CODES.index(code) if code else -1 for code in stated], np.intp)
+    given = {hit: CODES.index(code) for hit, code in enumerate(stated) if code}
     if not expected:
-        mostly_stated = (given >= 0).sum() * 2 > len(given)
+        is_mostly_stated = len(given) * 2 > len(stated)
         expected = (
-            CODES[np.bincount(given[given >= 0]).argmax()] if mostly_stated else ballot.main_language(),
+            CODES[np.bincount(list(given.values())).argmax()] if is_mostly_stated else ballot.main_language(),
         )
     spoken = ballot.hit_languages(expected)
-    if len(given):
-        spoken = np.where(given >= 0, given, spoken)
+    if given:
+        spoken[list(given)] = list(given.values())
     if learn:
-        common = np.flatnonzero(np.bincount(spoken) >= _HITS_TO_KNOW_A_LANGUAGE)
+        common = (np.bincount(spoken) >= _HITS_TO_KNOW_A_LANGUAGE).nonzero()[0].tolist()
         found = tuple(dict.fromkeys([*expected, *(CODES[index] for index in common)]))
         if found != expected:
             return _languages(ballot, found, stated, learn=False)

@@ -2,8 +2,9 @@
 
 import json
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.metadata import distribution
+from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from tokenizers import Tokenizer
 
 from sidecar.errors import InvalidInput
 from sidecar.text.language_codes import language_code
-from sidecar.text.spans import sum_rows
+from sidecar.text.sums import sum_rows
 
 _FILES = ["model.safetensors", "tokenizer.json"]
 _NUMBER_TYPES = {"F16": "<f2", "F32": "<f4", "F64": "<f8", "I8": "i1"}
@@ -60,9 +61,20 @@ class WordVectors:
     def embed(self, words: list[str]) -> NDArray[np.float32]:
         """(words, dimensions). The length of a vector says how telling its word is."""
         pieces = [self.tokenizer.encode(word, add_special_tokens=False).ids for word in words]
-        rows = np.array([row for word in pieces for row in word], np.intp)
-        starts = np.cumsum([0, *map(len, pieces)])
-        return sum_rows(self.table[rows].astype(np.float32), np.arange(len(rows)), starts)
+        table = self.table[np.fromiter(chain.from_iterable(pieces), np.intp)].astype(np.float32)
+        owners = np.arange(len(words)).repeat(list(map(len, pieces)))
+        return sum_rows(table, np.arange(len(table)), np.ones(len(table), np.float32), owners, len(words))
+
+    @cached_property
+    def record(self) -> np.dtype[Any]:
+        """A byte for each dimension is precise enough, and keeps a full lexicon small."""
+        return np.dtype([("scale", "f4"), ("steps", "i1", self.dimensions)])
+
+    def packed(self, words: list[str]) -> NDArray[Any]:
+        vectors, records = self.embed(words), np.zeros(len(words), self.record)
+        records["scale"] = np.maximum(np.abs(vectors).max(axis=1), 1e-12) / 127
+        records["steps"] = np.rint(vectors / records["scale"][:, None])
+        return records
 
 
 @cache

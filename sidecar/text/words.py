@@ -10,6 +10,8 @@ import unicodedata
 import regex
 from icu4py.breakers import WordBreaker
 
+from sidecar.text.deadline import check_time
+
 BREAK = "."
 DIVIDER = "|"
 FIELD_END = "\0"
@@ -46,7 +48,11 @@ _HANGUL_PARTICLE = regex.compile(
 )
 
 
-def split_forms(chunk: str) -> list[str]:
+def split_forms(text: str) -> list[str]:
+    return [form for chunk in text.split() for form in _forms(chunk)]
+
+
+def _forms(chunk: str) -> list[str]:
     if chunk.isascii():
         # Most chunks are a plain word, perhaps before a mark, and need no regular expression.
         word = chunk.rstrip(".,;:!?)")
@@ -60,6 +66,7 @@ def split_forms(chunk: str) -> list[str]:
         return [FIELD_END]
     if chunk == "&":
         return [" &"]
+    check_time()
     forms: list[str] = []
     joiner = " "
     for piece in _PIECE.finditer(chunk):

@@ -3,7 +3,7 @@ from collections import defaultdict
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sidecar.clustering.features import telling_weights
+from sidecar.clustering.candidates import GRADE_WEIGHTS
 from sidecar.clustering.phrases import MAX_WORDS, MIN_STABILITY, find_phrases
 from sidecar.clustering.term_matrix import weigh_terms
 from sidecar.clustering.wording import Wording
@@ -56,7 +56,7 @@ def test_key_phrases_match_brute_force(sample):
 @given(samples)
 def test_fold_in_finds_the_same_occurrences_as_the_suffix_array(sample):
     tokens, phrases = read(sample)
-    terms = weigh_terms(tokens, phrases, telling_weights(tokens, tokens.keys[:0]), phrases.stabilities)
+    terms = weigh_terms(tokens, phrases, GRADE_WEIGHTS[tokens.grades], phrases.stabilities)
     found = terms.find(tokens)
     assert sorted(zip(found.terms, found.positions, strict=True)) == list(
         zip(phrases.owners, phrases.positions, strict=True)

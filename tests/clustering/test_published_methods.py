@@ -8,6 +8,7 @@ from sidecar.clustering.features import Features
 from sidecar.clustering.hierarchy import organise
 from sidecar.clustering.options import ClusterOptions
 from sidecar.clustering.signature import signatures
+from sidecar.clustering.term_matrix import TermMatrix
 from tests.clustering.subjects import hits, subjects_of, topics
 
 
@@ -41,7 +42,9 @@ def test_figure_12_decomposition():
 
 
 def test_figure_12_clusters_overlap_and_take_their_leading_terms():
-    grouping = orthogonal.group(Features(FIGURE_12, None), ClusterOptions(quality=0.8, strength=0.15))
+    cells = FIGURE_12.tocoo()
+    matrix = TermMatrix(cells.row, cells.col, cells.data, cells.shape)
+    grouping = orthogonal.group(Features(matrix, None), ClusterOptions(quality=0.8, strength=0.15))
     members = [(column.nonzero()[0] + 1).tolist() for column in grouping.sample.strengths.T]
     # The paper also lists D11 in the first and D12 in the second, against its own vectors.
     assert members == [[1, 2, 3, 4, 6, 7, 8, 9, 12], [5, 6, 10, 11]]

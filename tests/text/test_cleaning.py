@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sidecar.text.chunks import ChunkMemory
 from sidecar.text.languages import Grade
 from sidecar.text.markup import plain_text
 from sidecar.text.tokens import tokenise
@@ -95,17 +94,3 @@ def test_no_text_breaks_the_reader_or_reaches_into_another_field(hits, language)
             alone = tokenise([field, ""], (language,), [language]).keys
             own = together.keys[(together.hits == number) & (together.in_title == in_title)]
             assert own[own > 0].tolist() == alone[alone > 0].tolist()
-
-
-@given(st.lists(st.text("ab é\0", min_size=1, max_size=60), min_size=1, max_size=5))
-def test_chunk_memory_recalls_what_it_was_told(texts):
-    memory = ChunkMemory()
-    for text in texts * 2:
-        assert "".join(map(chr, memory.rows(text + " ", lambda chunk: list(map(ord, chunk))))) == text + " "
-
-
-def test_chunk_memory_keeps_many_chunks_apart():
-    memory = ChunkMemory()
-    numbers = list(range(10**8, 10**8 + 60_000))
-    for order in numbers, numbers[::-1]:
-        assert memory.rows(" ".join(map(str, order)), lambda chunk: [int(chunk)]).tolist() == order
