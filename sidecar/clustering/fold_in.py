@@ -64,8 +64,7 @@ class Window(Struct, frozen=True, dict=True):
         for batch in read_documents(documents, self.job.options)[1].batches():
             hits = self.model.reading.read(batch)
             placed, leftovers = self.model.fold_in(hits)
-            model = self.late.model
-            claims = Claims(leftovers, model.fold_in(hits)[0].strengths[leftovers]) if model else None
+            claims = self.late.claims_on(batch, hits, leftovers)
             found += memberships(self._topics(placed.strengths, claims), np.arange(len(batch)))
         return found
 

@@ -56,9 +56,13 @@ class LateTopics(Struct, frozen=True):
             sample = self.sample + batch.picked(leftovers[:room].tolist())
             late = replace(late, sample=sample)._fitted(main, job)
         if late.model and len(leftovers) > room:
-            strengths = late.model.fold_in(hits)[0].strengths[leftovers[room:]]
+            strengths = _strengths(late.model, batch, hits)[leftovers[room:]]
             late = replace(late, strengths=(*late.strengths, strengths))
         return late
+
+    def claims_on(self, batch: Documents, hits: RawHits, leftovers: NDArray[np.intp]) -> Claims | None:
+        """What the late topics would take of a batch that stays outside the window."""
+        return Claims(leftovers, _strengths(self.model, batch, hits)[leftovers]) if self.model else None
 
     def _fitted(self, main: Model, job: Job) -> "LateTopics":
         if len(self.sample) < MIN_LATE_TOPIC:
@@ -80,6 +84,12 @@ class LateTopics(Struct, frozen=True):
         roots = [root._replace(score=max(round(root.score * ceiling, 3), 0.001)) for root in roots]
         model = replace(model, roots=tuple(roots[: job.options.size - len(main.roots)]))
         return replace(self, model=model, strengths=(model.sample.strengths[places],))
+
+
+def _strengths(model: Model, batch: Documents, hits: RawHits) -> NDArray[np.float32]:
+    """`hits` are the batch as the main model read it, which will do unless the leftovers add a language."""
+    is_same = hits.tokens.languages == model.reading.languages
+    return model.fold_in(hits if is_same else model.reading.read(batch))[0].strengths
 
 
 def _names(node: Node) -> set[str]:

@@ -69,11 +69,9 @@ class Sample(Struct, frozen=True):
 def read_sample(
     documents: Documents, options: ClusterOptions, earlier: Reading | None
 ) -> tuple[Reading, Sample]:
-    """A second sample is read like the `earlier` one, but may have more boilerplate."""
+    """A second sample is read like the `earlier` one, but may have more languages and boilerplate."""
     distinct, places = _distinct(documents)
-    reading, raw = (earlier, earlier.read(distinct)) if earlier else _first_reading(distinct, options)
-    boilerplate = np.concatenate((reading.boilerplate.keys, find_boilerplate(raw.runs, len(distinct))))
-    reading = replace(reading, boilerplate=KeyIndex(boilerplate))
+    reading, raw = _read(distinct, options, earlier)
     hits = reading.clean(raw)
 
     fingerprints = hits.fingerprints[places]
@@ -88,16 +86,19 @@ def read_sample(
     return reading, Sample(hits, hits.fingerprints.searchsorted(fingerprints), weights)
 
 
-def _first_reading(documents: Documents, options: ClusterOptions) -> tuple[Reading, RawHits]:
+def _read(documents: Documents, options: ClusterOptions, earlier: Reading | None) -> tuple[Reading, RawHits]:
     stated = language_code(options.language)
-    tokens = tokenise(documents.fields, (stated,) if stated else (), documents.languages, learn=True)
-    reading = Reading(
+    expected = earlier.languages if earlier else (stated,) if stated else ()
+    tokens = tokenise(documents.fields, expected, documents.languages, learn=True)
+    reading = earlier or Reading(
         tokens.languages,
         Dictionaries.of(options.stop_words, options.synonyms, tokens.languages[0]),
         next((len(vector) for vector in documents.vectors if vector is not None), 0),
         NO_KEYS,
     )
-    return reading, reading.rewritten(tokens, documents)
+    raw = reading.rewritten(tokens, documents)
+    boilerplate = np.concatenate((reading.boilerplate.keys, find_boilerplate(raw.runs, len(documents))))
+    return replace(reading, languages=tokens.languages, boilerplate=KeyIndex(boilerplate)), raw
 
 
 def _distinct(documents: Documents) -> tuple[Documents, NDArray[np.intp]]:

@@ -4,6 +4,7 @@ Hits are too short for statistical detectors, so the whole sample votes for a ma
 hit leaves it only on clear evidence.
 """
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -20,6 +21,8 @@ from sidecar.text.sums import sum_rows
 CODES = tuple(dict.fromkeys(["en", "zh", "es", "de", "fr", "pt", "it", "ru", "ar", "hi", *LANGUAGE_NAMES]))
 
 _VOTE = 16  # for a stop word or a telltale letter; any plain ASCII word gives English 1
+_KNOWN_LEAD, _NEW_LEAD = 0.5 * _VOTE, 2.5 * _VOTE
+_HITS_TO_KNOW_A_LANGUAGE = 2
 _LETTERS = {
     "ığşİ": ("tr",), "ß": ("de",), "äöü": ("de", "tr", "fi", "sv", "et", "hu"), "ñ": ("es",), "ãõ": ("pt",),
     "łąężśń": ("pl",), "őű": ("hu",), "řěů": ("cs",), "ășț": ("ro",), "øæ": ("da", "no"),
@@ -89,20 +92,34 @@ class Ballot(Struct, frozen=True):
         counts = np.maximum((bounds[1:] - bounds[:-1]) * (found < len(table.spellings)), 1).astype(np.float32)
         return Ballot(found, counts, sum_rows(table.votes, found, counts, distinct >> 16, hits[-1] + 1))
 
-    def main_language(self) -> str:
+    def languages(self, expected: tuple[str, ...], stated: dict[int, str]) -> tuple[str, ...]:
+        """The `expected` ones or else the main one, then any that several hits are clearly in."""
+        if not expected:
+            most = Counter(sorted(stated.values(), key=CODES.index)).most_common(1)
+            expected = (most[0][0] if 2 * len(stated) > len(self.votes) else self._main_language(),)
+        spoken = (self.votes - _needed_leads(expected, _NEW_LEAD)).argmax(axis=1)
+        if stated:
+            spoken[list(stated)] = list(map(CODES.index, stated.values()))
+        common = (np.bincount(spoken) >= _HITS_TO_KNOW_A_LANGUAGE).nonzero()[0].tolist()
+        return tuple(dict.fromkeys([*expected, *(CODES[index] for index in common)]))
+
+    def foreign_hits(self, known: tuple[str, ...]) -> dict[int, str]:
+        """The hits that are in another of these languages than the first."""
+        if len(known) == 1:
+            return {}
+        spoken = (self.votes - _needed_leads(known, np.inf)).argmax(axis=1).tolist()
+        return {hit: CODES[index] for hit, index in enumerate(spoken) if CODES[index] != known[0]}
+
+    def _main_language(self) -> str:
         table, totals = clues(), np.bincount(self.kinds, self.counts)
         words = ((totals > 0) & table.is_latin_word[: len(totals)]).nonzero()[0]
         # One word is no evidence, however many hits have it: it may be the query.
         word_votes = table.votes.take(words, axis=0) * totals[words, None].astype(np.float32)
         return CODES[int((self.votes.sum(axis=0) - 0.9 * word_votes.max(axis=0, initial=0)).argmax())]
 
-    def hit_languages(self, known: tuple[str, ...]) -> NDArray[np.intp]:
-        """Each hit's place in CODES. `known` starts with the main language; its others need less evidence."""
-        places: NDArray[np.intp] = (self.votes - _needed_leads(known)).argmax(axis=1)
-        return places
-
 
 @lru_cache(maxsize=64)
-def _needed_leads(known: tuple[str, ...]) -> NDArray[np.float32]:
-    leads = dict.fromkeys(known, _VOTE / 2) | {known[0]: 0}
-    return np.array([leads.get(code, 2.5 * _VOTE) for code in CODES], np.float32)
+def _needed_leads(known: tuple[str, ...], otherwise: float) -> NDArray[np.float32]:
+    """By how much each language must beat the main one, which is the first known one, to claim a hit."""
+    leads = dict.fromkeys(known, _KNOWN_LEAD) | {known[0]: 0}
+    return np.array([leads.get(code, otherwise) for code in CODES], np.float32)

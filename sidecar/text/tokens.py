@@ -7,13 +7,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from sidecar.text.detection import CODES, Ballot
+from sidecar.text.detection import Ballot
 from sidecar.text.lexicon import FIELD_END_ROW, Lexicon, shared_lexicon
 from sidecar.text.markup import strip_markup
 from sidecar.text.spans import bounds_of, spans
 from sidecar.text.words import FIELD_END
-
-_HITS_TO_KNOW_A_LANGUAGE = 2
 
 
 class Tokens(Struct, frozen=True):
@@ -72,8 +70,8 @@ def tokenise(
 ) -> Tokens:
     """Read `fields`, which alternate title and snippet.
 
-    `languages` are those expected, the main one first, and `stated` holds each hit's own where it
-    is known. With `learn`, the hits add to the expected languages, and name the main one if none is given.
+    Each hit is read in its `stated` language, or else in one of `languages`, of which the first is the
+    main one. With `learn`, the hits add to those, and name the main one if none is given.
     """
     lexicon = shared_lexicon()
     rows, field_bounds = _rows(fields, lexicon)
@@ -81,12 +79,16 @@ def tokenise(
     lengths = starts[1:] - starts[:-1]
     hits = np.arange(len(lengths)).repeat(lengths)
 
-    languages, spoken = _languages(Ballot.of(lexicon.clues(rows), hits), languages, stated, learn)
+    spoken = {hit: code for hit, code in enumerate(stated) if code}
+    if learn or len(languages) > 1:
+        ballot = Ballot.of(lexicon.clues(rows), hits)
+        languages = ballot.languages(languages, spoken) if learn else languages
+        spoken = ballot.foreign_hits(languages) | spoken
     readings = lexicon.readings(rows, languages[0])
-    for index in set(spoken.tolist()) - {CODES.index(languages[0])}:
-        speakers = (spoken == index).nonzero()[0]
+    for code in set(spoken.values()) - {languages[0]}:
+        speakers = [hit for hit in spoken if spoken[hit] == code]
         foreign = spans(starts[speakers], lengths[speakers])
-        readings.put(foreign, lexicon.readings(rows[foreign], CODES[index]))
+        readings.put(foreign, lexicon.readings(rows[foreign], code))
     return Tokens(
         lexicon,
         languages,
@@ -110,26 +112,3 @@ def _rows(fields: Sequence[str], lexicon: Lexicon) -> tuple[NDArray[np.intp], ND
         # A field holds the mark itself. Doubled, it is punctuation like any other.
         return _rows([field.replace(FIELD_END, 2 * FIELD_END) for field in fields], lexicon)
     return rows[1:], ends
-
-
-def _languages(
-    ballot: Ballot,
-    expected: tuple[str, ...],
-    stated: Sequence[str | None],
-    learn: bool,
-) -> tuple[tuple[str, ...], NDArray[np.intp]]:
-    given = {hit: CODES.index(code) for hit, code in enumerate(stated) if code}
-    if not expected:
-        is_mostly_stated = len(given) * 2 > len(stated)
-        expected = (
-            CODES[np.bincount(list(given.values())).argmax()] if is_mostly_stated else ballot.main_language(),
-        )
-    spoken = ballot.hit_languages(expected)
-    if given:
-        spoken[list(given)] = list(given.values())
-    if learn:
-        common = (np.bincount(spoken) >= _HITS_TO_KNOW_A_LANGUAGE).nonzero()[0].tolist()
-        found = tuple(dict.fromkeys([*expected, *(CODES[index] for index in common)]))
-        if found != expected:
-            return _languages(ballot, found, stated, learn=False)
-    return expected, spoken
