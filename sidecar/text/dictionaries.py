@@ -41,7 +41,7 @@ class Dictionaries:
         rules = {next(keys): _Rule(Grade.CONTENT if e.startswith(_KEEP) else Grade.STOP) for e in exact}
         for group in filter(None, groups):
             entries = list(islice(keys, len(group)))
-            rule = _Rule(Grade.CONTENT, (hash(entries[0]) % 2**64 | 1, " " + group[0].strip()))
+            rule = _Rule(Grade.CONTENT, (hash(entries[0]) % 2**64 | 1, " " + " ".join(group[0].split())))
             for entry in entries:
                 rules.setdefault(entry, rule)
         lengths: dict[int, set[int]] = {}

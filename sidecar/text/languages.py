@@ -1,6 +1,7 @@
 """What each language makes of a word: its stem, its parts and how much it says."""
 
-import threading
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -43,8 +44,7 @@ _LETTER = regex.compile(r"\p{L}")
 _LONGEST_LISTED_STOP_WORD = 4
 _PREFIX_LENGTH = 4
 PARTS_PER_WORD = 3
-
-_stemmers = threading.local()  # a Snowball stemmer must stay in one thread
+_SNOWBALL = frozenset(Stemmer.algorithms())
 
 
 def script_of(word: str) -> str | None:
@@ -59,21 +59,26 @@ class Language:
     stop_words: frozenset[str]
     weak_words: frozenset[str]
 
-    def reader_of(self, word: str) -> "Language":
-        """This language, unless the word is in another script."""
-        script = script_of(word)
-        if script is None:
-            return language("en") if self.code in _NOT_LATIN else self
-        codes = SCRIPT_LANGUAGES[script]
-        return self if self.code in codes else language(codes[0])
+    def readers(self, words: list[str]) -> Iterator[tuple["Language", list[int]]]:
+        """Which language reads the words at which places: this one, except for words in another script."""
+        by_script: defaultdict[str | None, list[int]] = defaultdict(list)
+        for place, script in enumerate(map(script_of, words)):
+            by_script[script].append(place)
+        for script, places in by_script.items():
+            codes = (
+                SCRIPT_LANGUAGES[script] if script else ("en",) if self.code in _NOT_LATIN else (self.code,)
+            )
+            yield self if self.code in codes else language(codes[0]), places
 
     def lower(self, word: str) -> str:
         if self.code == "tr":
             word = word.replace("I", "ı")
         return word.replace("İ", "i").lower()  # Python lowers İ to two characters
 
-    def fold(self, word: str) -> str:
-        return self.lower(word).replace("’", "'").replace("-", "").rstrip(".")
+    def fold(self, words: list[str]) -> list[str]:
+        """The words without the differences that do not matter. None may hold a line break."""
+        text = self.lower("\n".join(words) + "\n").replace("’", "'").replace("-", "")
+        return text.replace(".\n", "\n").split("\n")[:-1]
 
     def grade(self, word: str, folded: str) -> int:
         if not word.isalpha() and not _LETTER.search(word):
@@ -94,19 +99,19 @@ class Language:
         is_title = word[-1] == "." and not word.isupper()  # Dr.
         return Grade.WEAK if is_scrap or is_title or folded in self.weak_words else Grade.CONTENT
 
-    def stem(self, folded: str) -> str:
+    def stems(self, folded: list[str]) -> list[str]:
         if self.code == "tr":
-            folded = folded.partition("'")[0]  # suffixes follow a name after an apostrophe
-        elif self.code == "en" and _ACRONYMS.fullmatch(folded):
-            folded = folded[:-1]
-        stemmers = vars(_stemmers)
-        if self.code not in stemmers:
-            name = LANGUAGE_NAMES[self.code].lower()
-            stemmers[self.code] = Stemmer.Stemmer(name, 0) if name in Stemmer.algorithms() else None
-        stemmer = stemmers[self.code]
-        stem: str = (stemmer and stemmer.stemWord(folded)) or folded
+            # Suffixes follow a name after an apostrophe.
+            folded = [word.partition("'")[0] for word in folded]
+        elif self.code == "en":
+            folded = [
+                word[:-1] if word[-1:] == "s" and _ACRONYMS.fullmatch(word) else word for word in folded
+            ]
+        name = LANGUAGE_NAMES[self.code].lower()
+        # A Snowball stemmer must stay in one thread, and a new one costs next to nothing.
+        stems = Stemmer.Stemmer(name, 0).stemWords(folded) if name in _SNOWBALL else folded
         # Text typed without Turkish letters, and English names in Turkish text, still meet.
-        return stem.replace("ı", "i")
+        return [(stem or word).replace("ı", "i") for stem, word in zip(stems, folded, strict=True)]
 
     def parts(self, folded: str) -> list[str]:
         """Pieces that related words share where no stemmer finds them: characters, or the opening letters."""

@@ -6,7 +6,7 @@ which are hashes of the text, do.
 
 import threading
 from collections.abc import Callable, Hashable
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -98,20 +98,18 @@ class Lexicon:
         return Vectors(records["steps"].astype(np.float32), places, records["scale"].take(places))
 
     def row_of(self, form: str) -> int:
-        self._add([form])
-        return self._rows[form]
+        return self._add([form])[0]
 
-    def _split(self, chunks: list[str]) -> list[list[int]]:
+    def _split(self, chunks: list[str]) -> tuple[list[int], list[int]]:
         forms = list(map(split_forms, chunks))
-        self._add(list(chain.from_iterable(forms)))
-        row_of = self._rows.__getitem__
-        return [[*map(row_of, each)] for each in forms]
+        return list(map(len, forms)), self._add(list(chain.from_iterable(forms)))
 
-    def _add(self, forms: list[str]) -> None:
+    def _add(self, forms: list[str]) -> list[int]:
+        rows = self._rows
         with self._lock:
-            new = [form for form in dict.fromkeys(forms) if form not in self._rows]
-            self.forms += new
-            self._rows.update(zip(new, range(len(self._rows), len(self.forms)), strict=True))
+            found = [rows.setdefault(form, len(rows)) for form in forms]
+            self.forms += reversed(list(islice(reversed(rows), len(rows) - len(self.forms))))
+        return found
 
     def _column(
         self,
@@ -149,30 +147,28 @@ def _distinct(rows: NDArray[np.intp], row_count: int) -> tuple[NDArray[np.intp],
 
 
 def _read(words: list[str], code: str) -> NDArray[Any]:
-    stems: list[str] = []
-    grades: list[int] = []
-    reader_of = language(code).reader_of
-    for word in words:
-        reader = reader_of(word)
-        folded = reader.fold(word)
-        grade = reader.grade(word, folded)
-        grades.append(grade)
-        stems.append(reader.stem(folded) if grade > Grade.STOP else STOP_MARK + folded)
     records = np.zeros(len(words), READING)
-    records["key"], records["grade"] = keys_of(stems), grades
     records["spelling"] = keys_of(words)
     records["capital"] = [word != word.lower() for word in words]
+    for reader, places in language(code).readers(words):
+        own = [words[place] for place in places]
+        folded = reader.fold(own)
+        grades = list(map(reader.grade, own, folded))
+        stems = zip(reader.stems(folded), folded, grades, strict=True)
+        records["key"][places] = keys_of(
+            stem if grade > Grade.STOP else STOP_MARK + word for stem, word, grade in stems
+        )
+        records["grade"][places] = grades
     return records
 
 
 def _part(words: list[str], code: str) -> NDArray[np.uint64]:
-    readers = map(language(code).reader_of, words)
-    parts = [reader.parts(reader.fold(word)) for reader, word in zip(readers, words, strict=True)]
     keys = np.zeros((len(words), PARTS_PER_WORD), np.uint64)
-    # The space keeps a part's key apart from that of a whole word.
-    keys[np.arange(PARTS_PER_WORD) < np.array([[len(p)] for p in parts])] = keys_of(
-        [f" {part}" for word in parts for part in word]
-    )
+    for reader, places in language(code).readers(words):
+        parts = list(map(reader.parts, reader.fold([words[place] for place in places])))
+        owners, slots = (np.arange(PARTS_PER_WORD) < np.array([[len(each)] for each in parts])).nonzero()
+        # The space keeps a part's key apart from that of a whole word.
+        keys[np.array(places)[owners], slots] = keys_of(f" {part}" for each in parts for part in each)
     return keys
 
 

@@ -5,6 +5,7 @@ Forms in a row therefore spell the original text. Punctuation that ends a phrase
 or DIVIDER where it may set a site's name apart in a title.
 """
 
+import re
 import unicodedata
 
 import regex
@@ -17,7 +18,6 @@ DIVIDER = "|"
 FIELD_END = "\0"
 MAX_WORD_LENGTH = 40
 
-_LONGEST_ABBREVIATION = 3
 _JOINERS = " -/"
 _DIVIDERS = frozenset(["|", "||", "-", "--", "–", "—", "::", "·", "•", "»", "~"])
 _INVISIBLE = regex.compile(r"[\u00ad\u200b\u200e\u200f\u2060\ufeff\ufe0f™®©]")
@@ -42,6 +42,9 @@ _PIECE = regex.compile(
     """,
     regex.VERBOSE | regex.VERSION1 | regex.DOTALL,
 )
+_PLAIN = re.compile(  # a short word before a full stop may be an abbreviation
+    r"""(\()?"?((?!\w{1,3}\.)[A-Za-z0-9]{1,38}+(?:'s)?)"?([.,;:!?)]*+)"? *""", re.ASCII
+)
 _HANGUL_PARTICLE = regex.compile(
     r"(\p{Hangul}{2,}?)(에서는|에서|에게|에는|으로|부터|까지|보다|처럼|[은는을를의에와])"
     r"|(\p{Hangul}{3,}?)([이가과로도])"
@@ -49,16 +52,17 @@ _HANGUL_PARTICLE = regex.compile(
 
 
 def split_forms(text: str) -> list[str]:
+    # Five in six new chunks are a plain word, perhaps between marks, which _PIECE is slow to find out.
+    if plain := _PLAIN.fullmatch(text):
+        bracket, word, marks = plain.groups()
+        forms = [" " + word, BREAK] if marks else [" " + word]
+        return [BREAK, *forms] if bracket else forms
+    check_time()
     return [form for chunk in text.split() for form in _forms(chunk)]
 
 
 def _forms(chunk: str) -> list[str]:
-    if chunk.isascii():
-        # Most chunks are a plain word, perhaps before a mark, and need no regular expression.
-        word = chunk.rstrip(".,;:!?)")
-        if word.isalnum() and _LONGEST_ABBREVIATION < len(word) <= MAX_WORD_LENGTH:
-            return [" " + word] if word == chunk else [" " + word, BREAK]
-    else:
+    if not chunk.isascii():
         chunk = unicodedata.normalize("NFKC", _INVISIBLE.sub("", chunk))
     if chunk in _DIVIDERS:
         return [DIVIDER]
@@ -66,7 +70,6 @@ def _forms(chunk: str) -> list[str]:
         return [FIELD_END]
     if chunk == "&":
         return [" &"]
-    check_time()
     forms: list[str] = []
     joiner = " "
     for piece in _PIECE.finditer(chunk):

@@ -6,7 +6,7 @@ import pytest
 
 import sidecar
 from sidecar.text.vectors import english_vectors
-from tests.clustering.subjects import SUBJECTS, hits, labels, outline, subjects_of, topics, twelve
+from tests.clustering.subjects import SUBJECTS, hits, labels, outline, topics, twelve
 
 both_ways = pytest.mark.parametrize("semantic", [True, False])
 

@@ -101,3 +101,10 @@ def test_a_folder_that_is_no_model_names_the_cause(german_model):
     (german_model / "model.safetensors").unlink()
     with pytest.raises(sidecar.InvalidInput, match=r"Cannot load the word vectors .*model\.safetensors"):
         WordVectors.load(str(german_model))
+
+
+def test_a_word_is_the_exact_sum_of_its_pieces():
+    model, words = english_vectors(), ["otter", "Ornithopter", "字"]
+    pieces = [model.tokenizer.encode(word, add_special_tokens=False).ids for word in words]
+    expected = [model.table[rows].astype(np.float32).sum(axis=0).tolist() for rows in pieces]
+    assert model.embed(words).tolist() == expected

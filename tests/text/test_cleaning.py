@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sidecar.text.languages import Grade
 from sidecar.text.markup import plain_text
 from sidecar.text.tokens import tokenise
-from sidecar.text.words import word_of
+from sidecar.text.words import split_forms, word_of
 
 PIECES = [
     *"<>&;#/-.'’|_ \n\0¶İ字の\u200b\u0301\ud800",
@@ -94,3 +94,10 @@ def test_no_text_breaks_the_reader_or_reaches_into_another_field(hits, language)
             alone = tokenise([field, ""], (language,), [language]).keys
             own = together.keys[(together.hits == number) & (together.in_title == in_title)]
             assert own[own > 0].tolist() == alone[alone > 0].tolist()
+
+
+@settings(max_examples=1_000)
+@given(st.lists(st.sampled_from([*"\"().,;:!?'sl7 ", "Dr", "Mrs", "'s", "NET", "com", "w" * 37]), max_size=7))
+def test_the_short_cut_for_plain_words_changes_nothing(pieces):
+    text = "".join(pieces)
+    assert split_forms(text) == split_forms(text + "\t")

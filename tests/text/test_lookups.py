@@ -44,7 +44,7 @@ def test_sums_of_rows_equal_the_dense_product(cells, width):
 def test_chunk_memory_recalls_what_it_was_told(texts):
     memory = ChunkMemory()
     for text in texts * 2:
-        rows = memory.rows(text, lambda chunks: [list(map(ord, chunk)) for chunk in chunks])
+        rows = memory.rows(text, lambda chunks: (list(map(len, chunks)), list(map(ord, "".join(chunks)))))
         assert "".join(map(chr, rows)) == (text + " ").lstrip(" ")
 
 
@@ -54,4 +54,7 @@ def test_chunk_memory_keeps_many_chunks_apart():
     for width in 9, 15, 16, 30:  # on both sides of the longest chunk that has a slot
         for order in numbers, numbers[::-1]:
             text = " ".join(str(number).zfill(width) for number in order)
-            assert memory.rows(text, lambda chunks: [[int(chunk)] for chunk in chunks]).tolist() == order
+            assert (
+                memory.rows(text, lambda chunks: ([1] * len(chunks), list(map(int, chunks)))).tolist()
+                == order
+            )
