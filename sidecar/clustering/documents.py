@@ -109,12 +109,16 @@ def check_ids(ids: Sequence[Hashable]) -> None:
 
 def _texts(records: list[Mapping[str, Any]], name: str) -> list[str]:
     values = [record.get(name, "") for record in records]
-    return [value if type(value) is str else _text(value, name) for value in values]
+    return values if set(map(type, values)) == {str} else [_text(value, name) for value in values]
 
 
 def _text(value: object, name: str) -> str:
-    values = value if isinstance(value, (list, tuple)) else [value]
-    return _BETWEEN_VALUES.join([item if type(item) is str else _scalar(item, name) for item in values])
+    if not isinstance(value, (list, tuple)):
+        return _scalar(value, name)
+    try:
+        return _BETWEEN_VALUES.join(value)
+    except TypeError:
+        return _BETWEEN_VALUES.join([_scalar(item, name) for item in value])
 
 
 def _scalar(value: object, name: str) -> str:

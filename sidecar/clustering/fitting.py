@@ -30,8 +30,13 @@ _METHODS: dict[str, Callable[[Features, ClusterOptions], Grouping]] = {
 }
 
 
-def fit(documents: Documents, job: Job, main: Model | None = None) -> tuple[Model, NDArray[np.intp]]:
-    """The model, and each document's row in its sample. Leftovers come with the `main` model."""
+def fit(
+    documents: Documents, job: Job, main: Model | None = None, least: int = 0
+) -> tuple[Model, NDArray[np.intp]]:
+    """The model, and each document's row in its sample.
+
+    Leftovers come with the `main` model, and the `least` hits that make a group worth naming.
+    """
     reading, sample = read_sample(documents, job.options, main.reading if main else None)
     tokens = sample.hits.tokens
     check_time()
@@ -56,8 +61,9 @@ def fit(documents: Documents, job: Job, main: Model | None = None) -> tuple[Mode
     else:
         has_vectors = features.directions is not None
         believed = convincing(counts, phrases.word_count, grouping.mean_similarity, has_vectors=has_vectors)
+        believed &= counts.sizes[:, 0] >= least
         shortlists = best_matching(counts, believed, candidates, _nearness(features, phrases, grouping))
-    names = name_groups(shortlists, counts, candidates, Wording(tokens, phrases))
+    names = name_groups(shortlists, grouping, candidates, Wording(tokens, phrases))
     roots = prune(grouping, names, sample.weights, job.options)
     return Model(
         roots, reading, space, grouping.place, sample.hits.fingerprints, grouping.sample

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from sidecar.clustering.documents import Documents, check_ids, read_documents
+from sidecar.clustering.grouping import sizes_of
 from sidecar.clustering.job import Job
 from sidecar.clustering.late_topics import Claims, LateTopics
 from sidecar.clustering.model import Model, Node
@@ -81,14 +82,9 @@ class Window(Struct, frozen=True, dict=True):
         least, strengths = self.job.options.min_doc_count, self.strengths
         late_roots: tuple[Node, ...] = ()
         if self.late.model and (claims := self.late.claims):
-            late_roots = _large_enough(self.late.model.roots, _sizes(claims.strengths), least)
+            late_roots = _large_enough(self.late.model.roots, sizes_of(claims.strengths), least)
             strengths = claims.taken_from(strengths, late_roots)
-        return _large_enough(self.model.roots, _sizes(strengths), least), late_roots
-
-
-def _sizes(strengths: NDArray[np.float32]) -> list[int]:
-    sizes: list[int] = (strengths > 0).sum(axis=0).tolist()
-    return sizes
+        return _large_enough(self.model.roots, sizes_of(strengths), least), late_roots
 
 
 def _large_enough(nodes: tuple[Node, ...], sizes: list[int], least: int) -> tuple[Node, ...]:

@@ -21,3 +21,17 @@ class Grouping(Struct, frozen=True):
     mean_similarity: float = 1.0  # of two sampled hits, from a method that measures it
     # From a method that induces its labels: for each group, (the vectors merged into it, terms).
     label_weights: list[NDArray[np.float32]] | None = None
+
+    @property
+    def depths(self) -> list[int]:
+        """0 for a group with no parent."""
+        depths: list[int] = []
+        for parent in self.parents:
+            depths.append(0 if parent < 0 else depths[parent] + 1)
+        return depths
+
+
+def sizes_of(strengths: NDArray[np.float32]) -> list[int]:
+    """How many members each group has."""
+    sizes: list[int] = np.add.reduce(strengths > 0).tolist()
+    return sizes

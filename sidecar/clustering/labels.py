@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from sidecar.clustering.candidates import Candidates
-from sidecar.clustering.counts import Counts
+from sidecar.clustering.grouping import Grouping, sizes_of
 from sidecar.clustering.shortlists import Shortlist
 from sidecar.clustering.wording import Wording
 
@@ -17,7 +17,7 @@ Words = frozenset[int]  # the stems that set a phrase apart: no stop word, and n
 
 
 def name_groups(
-    shortlists: list[Shortlist], counts: Counts, candidates: Candidates, wording: Wording
+    shortlists: list[Shortlist], grouping: Grouping, candidates: Candidates, wording: Wording
 ) -> list[tuple[str, ...]]:
     """A group gets no name if no phrase fits it, or if its parent got none."""
     names: list[tuple[str, ...]] = [()] * len(shortlists)
@@ -31,9 +31,10 @@ def name_groups(
         # Beside "Bash Script" under "Bash", neither "Bash" nor "Script" would say anything.
         return None if any(words - inherited[parent] <= other for other in (set(), *taken[parent])) else words
 
-    parents = counts.parents.tolist()
-    for group in _naming_order(parents, counts.sizes.ravel().tolist()):
-        parent = parents[group]
+    # Parents come before children, and larger groups choose first.
+    depths, sizes = grouping.depths, sizes_of(grouping.sample.strengths)
+    for group in sorted(range(len(names)), key=lambda group: (depths[group], -sizes[group])):
+        parent = grouping.parents[group]
         if parent in inherited and (chosen := _choose(shortlists[group], parent, words_if_new, wording)):
             taken[parent] += chosen.values()
             inherited[group] = inherited[parent].union(*chosen.values())
@@ -67,11 +68,3 @@ def _adds_to(first: str, second: str) -> bool:
         (" " not in first and first[:_SAME_ROOT] in second)
         or (" " not in second and second[:_SAME_ROOT] in first)
     )
-
-
-def _naming_order(parents: list[int], sizes: list[float]) -> list[int]:
-    """Parents before children, and larger groups choose first."""
-    depths: list[int] = []
-    for parent in parents:
-        depths.append(0 if parent < 0 else depths[parent] + 1)
-    return sorted(range(len(parents)), key=lambda group: (depths[group], -sizes[group]))

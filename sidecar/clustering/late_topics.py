@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from sidecar.clustering.documents import Documents
 from sidecar.clustering.fitting import fit
+from sidecar.clustering.grouping import sizes_of
 from sidecar.clustering.job import Job
 from sidecar.clustering.model import Model, Node
 from sidecar.clustering.reading import RawHits
@@ -70,11 +71,10 @@ class LateTopics(Struct, frozen=True):
         # Some sampled hits join the leftovers, so that even leftovers all of one topic stand out.
         by_place = dict(zip(self.first_places.tolist(), range(len(self.first_places)), strict=True))
         contrast = self.first_sample.picked([by_place[place] for place in sorted(by_place)[:CONTRAST_HITS]])
-        model, places = fit(
-            self.sample + contrast, replace(job, options=replace(job.options, depth=1, map=False)), main
-        )
+        flat = replace(job, options=replace(job.options, depth=1, map=False))
+        model, places = fit(self.sample + contrast, flat, main, MIN_LATE_TOPIC)
         places = places[: len(self.sample)]
-        sizes = (model.sample.strengths[list(set(places.tolist()))] > 0).sum(axis=0).tolist()
+        sizes = sizes_of(model.sample.strengths[list(set(places.tolist()))])
         known = set().union(*map(_names, main.roots))
         roots = [r for r in model.roots if sizes[r.column] >= MIN_LATE_TOPIC and known.isdisjoint(_names(r))]
         if not roots:

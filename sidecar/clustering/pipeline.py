@@ -60,5 +60,7 @@ def warm_up(vectors: WordVectors | None = None) -> None:
 @cache
 def _learn_common_words() -> None:
     """Learnt before the workers fork, they are in memory once for all of them."""
-    common = tokenise([" ".join(filter(str.isascii, english_vectors().whole_words())), ""], ("en",), ["en"])
+    words = [word for word in english_vectors().whole_words() if word.isascii()]
+    text = " ".join(word + mark for mark in ("", ",", ".") for word in words)
+    common = tokenise([text, ""], ("en",), learn=True)
     common.lexicon.vectors(common.rows, english_vectors())

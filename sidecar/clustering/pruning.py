@@ -1,9 +1,11 @@
 """Turn named groups into the tree that a person sees: best first, and within the caller's limits."""
 
+from collections import defaultdict
+
 import numpy as np
 from numpy.typing import NDArray
 
-from sidecar.clustering.grouping import Grouping
+from sidecar.clustering.grouping import Grouping, sizes_of
 from sidecar.clustering.model import Node
 from sidecar.clustering.options import ClusterOptions
 
@@ -14,21 +16,18 @@ def prune(
     grouping: Grouping, names: list[tuple[str, ...]], weights: NDArray[np.float64], options: ClusterOptions
 ) -> tuple[Node, ...]:
     """A group without a name goes, and its subtopics with it."""
-    strengths = grouping.sample.strengths
-    sizes = (strengths > 0).sum(axis=0).tolist()
+    strengths, depths = grouping.sample.strengths, grouping.depths
+    sizes = sizes_of(strengths)
     # Between 0 and 1: the root of the share of the sample that a topic holds, weighted by strength.
     scores = np.sqrt(weights @ strengths / weights.sum()).round(3).tolist()
-    children: dict[int, list[int]] = {}
-    for group, parent in enumerate(grouping.parents):
-        if names[group] and (parent < 0 or sizes[group] <= _MOST_OF_PARENT * sizes[parent]):
-            children.setdefault(parent, []).append(group)
+    # Children come after their parents, so from the last group back each one's subtopics are ready.
+    children: defaultdict[int, list[Node]] = defaultdict(list)
+    for group, parent in reversed(list(enumerate(grouping.parents))):
+        is_distinct = parent < 0 or sizes[group] <= _MOST_OF_PARENT * sizes[parent]
+        if names[group] and is_distinct and depths[group] < options.depth:
+            children[parent].append(Node(group, names[group], scores[group], _best(children[group], options)))
+    return _best(children[-1], options)
 
-    def nodes_under(parent: int, depth: int) -> tuple[Node, ...]:
-        if parent not in children or depth > options.depth:
-            return ()
-        best = sorted(children[parent], key=lambda group: (-scores[group], names[group]))[: options.size]
-        return tuple(
-            Node(group, names[group], scores[group], nodes_under(group, depth + 1)) for group in best
-        )
 
-    return nodes_under(-1, 1)
+def _best(nodes: list[Node], options: ClusterOptions) -> tuple[Node, ...]:
+    return tuple(sorted(nodes, key=lambda node: (-node.score, node.phrases))[: options.size]) if nodes else ()

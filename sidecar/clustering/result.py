@@ -73,6 +73,12 @@ class Result:
             left[topic.members] = False
         return left.nonzero()[0]
 
+    @property
+    def with_other_topics(self) -> tuple[Topic, ...]:
+        """The topics, and then one that holds the documents in none, if there are any."""
+        rest = Topic(OTHER_ID, OTHER_TOPICS, (), 0.0, self.other, np.zeros(len(self.other), np.float32), ())
+        return (*self.topics, rest) if len(self.other) else self.topics
+
     def fold_in(self, documents: Iterable[Mapping[str, Any]]) -> "Result":
         """A new result with these documents too. Batches of any size give the same outcome."""
         return self._fit.fold_in(self, documents)
@@ -86,10 +92,9 @@ class Result:
         return memberships(self.topics, np.fromiter(positions, np.intp))
 
     def to_dict(self) -> dict[str, Any]:
-        clusters = [self._describe(topic) for topic in self.topics]
+        clusters = [self._describe(topic) for topic in self.with_other_topics]
         if len(self.other):
-            rest = Topic(OTHER_ID, OTHER_TOPICS, (), 0.0, self.other, np.zeros(0, np.float32), ())
-            clusters.append(self._describe(rest) | {"other_topics": True})
+            clusters[-1]["other_topics"] = True
         described = {
             "clusters": clusters,
             "language": self.language,

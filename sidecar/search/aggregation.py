@@ -22,6 +22,8 @@ _IDLE_TERMS_KEYS = {
     "show_term_doc_count_error", "format", "value_type",
 }  # fmt: skip
 
+Order = tuple[tuple[str, bool], ...]  # of `terms`: each a path, and whether it descends
+
 
 @dataclass(frozen=True)
 class Aggregation:
@@ -30,7 +32,7 @@ class Aggregation:
     meta: Json  # the caller's own, echoed
     children: Json  # sub-aggregations, for the backend to compute under each topic
     pipelines: Json  # sibling pipeline aggregations that read this one
-    order: tuple[tuple[str, bool], ...]  # of `terms`: each a path, and whether it descends
+    order: Order
 
 
 def holds_shoc(body: Json) -> bool:
@@ -151,7 +153,7 @@ def _terms_options(terms: Json, defaults: SearchOptions) -> Json:
     return values
 
 
-def _order(written: Any, children: Json) -> tuple[tuple[str, bool], ...]:
+def _order(written: Any, children: Json) -> Order:
     order = []
     for criterion in written if isinstance(written, list) else [written]:
         for path, direction in criterion.items() if isinstance(criterion, dict) else [("", None)]:

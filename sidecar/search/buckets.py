@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from sidecar.clustering.result import OTHER_ID, OTHER_TOPICS, Result, Topic
-from sidecar.search.aggregation import Aggregation
+from sidecar.clustering.result import OTHER_ID, Result, Topic
+from sidecar.search.aggregation import Aggregation, Order
 from sidecar.search.jsontext import Json
 from sidecar.search.window import Identity, selecting
 
@@ -24,43 +24,39 @@ class Bucket:
     doc_count: int
     filter: Json
     subtopics: list["Bucket"]
-    results: dict[str, Raw] = field(
-        default_factory=dict
-    )  # of the sub-aggregations, as the backend wrote them
+    # Of the sub-aggregations, as the backend wrote them.
+    results: dict[str, Raw] = field(default_factory=dict)
 
 
 def to_buckets(result: Result, identities: list[Identity]) -> list[Bucket]:
-    def bucket(topic: Topic) -> Bucket:
-        hits = [identities[position] for position in topic.members.tolist()]
-        subtopics = [bucket(subtopic) for subtopic in topic.subtopics]
-        return Bucket(
-            topic.id, topic.label, topic.score, topic.phrases, len(hits), selecting(hits), subtopics
-        )
+    return [_bucket(topic, identities) for topic in result.with_other_topics]
 
-    buckets = [bucket(topic) for topic in result.topics]
-    if others := [identities[position] for position in result.other]:
-        buckets.append(Bucket(OTHER_ID, OTHER_TOPICS, 0.0, (), len(others), selecting(others), []))
-    return buckets
+
+def _bucket(topic: Topic, identities: list[Identity]) -> Bucket:
+    hits = [identities[position] for position in topic.members.tolist()]
+    subtopics = [_bucket(subtopic, identities) for subtopic in topic.subtopics]
+    return Bucket(topic.id, topic.label, topic.score, topic.phrases, len(hits), selecting(hits), subtopics)
 
 
 def to_aggregation(aggregation: Aggregation, report: Json, buckets: list[Bucket], *, typed: bool) -> Json:
     """The .NET client tells aggregations apart by the order of their keys, so that order is fixed."""
-    terms_prefix, value_prefix = ("sterms#", "scripted_metric#") if typed else ("", "")
+    written = {"meta": aggregation.meta | {"shoc": report}, **_terms(buckets, aggregation.order, typed)}
+    return {("sterms#" if typed else "") + aggregation.name: written}
 
-    def terms(siblings: list[Bucket]) -> Json:
-        written = [
-            {
-                "key": bucket.label,
-                "doc_count": bucket.doc_count,
-                f"{value_prefix}shoc": {"value": _value(bucket)},
-                **bucket.results,
-                f"{terms_prefix}subtopics": terms(bucket.subtopics),
-            }
-            for bucket in _ordered(siblings, aggregation.order, typed)
-        ]
-        return {"doc_count_error_upper_bound": 0, "sum_other_doc_count": 0, "buckets": written}
 
-    return {terms_prefix + aggregation.name: {"meta": aggregation.meta | {"shoc": report}, **terms(buckets)}}
+def _terms(siblings: list[Bucket], order: Order, typed: bool) -> Json:
+    value, subtopics = ("scripted_metric#shoc", "sterms#subtopics") if typed else ("shoc", "subtopics")
+    written = [
+        {
+            "key": bucket.label,
+            "doc_count": bucket.doc_count,
+            value: {"value": _value(bucket)},
+            **bucket.results,
+            subtopics: _terms(bucket.subtopics, order, typed),
+        }
+        for bucket in _ordered(siblings, order, typed)
+    ]
+    return {"doc_count_error_upper_bound": 0, "sum_other_doc_count": 0, "buckets": written}
 
 
 def to_map(result: Result, identities: list[Identity]) -> Json | None:
@@ -68,12 +64,8 @@ def to_map(result: Result, identities: list[Identity]) -> Json | None:
         return None
     memberships = result.memberships(range(len(identities)))
     cells = [
-        {"_index": index, "_id": hit_id}
-        | ({} if routing is None else {"_routing": routing})
-        | {"x": x, "y": y, "topics": [membership.id for membership in topics]}
-        for (index, hit_id, routing), (x, y), topics in zip(
-            identities, result.map.cells, memberships, strict=True
-        )
+        msgspec.to_builtins(hit) | {"x": x, "y": y, "topics": [membership.id for membership in topics]}
+        for hit, (x, y), topics in zip(identities, result.map.cells, memberships, strict=True)
     ]
     return {
         "width": result.map.width,
@@ -88,7 +80,7 @@ def _value(bucket: Bucket) -> Json:
     return value | {"other": True} if bucket.id == OTHER_ID else value
 
 
-def _ordered(siblings: list[Bucket], order: tuple[tuple[str, bool], ...], typed: bool) -> list[Bucket]:
+def _ordered(siblings: list[Bucket], order: Order, typed: bool) -> list[Bucket]:
     """`Other topics` stays last, and so does a topic that lacks the metric."""
     for path, descending in reversed(order):
         values = {bucket.id: _sort_value(bucket, path, typed) for bucket in siblings}

@@ -24,7 +24,7 @@ from sidecar.text.language_codes import LANGUAGE_NAMES, language_code
 _UNGROUPED = "Ungrouped documents"
 
 
-class _Hit(Hit):
+class _Hit(Hit, frozen=True):
     fields: dict[str, list[Any]] = field(default_factory=dict)
 
 

@@ -76,7 +76,7 @@ class Clusterer:
     def cluster(self, documents: Documents, query: str, options: ClusterOptions, deadline: float) -> Result:
         # The key is all that the result is made of, so only a caller who has read that text can get it.
         content = msgspec.json.encode([documents, query, options])
-        key = hashlib.blake2b(content).digest()
+        key = hashlib.sha256(content).digest()
         with self._lock:
             if cached := self._cache.get(key):
                 return cached.result

@@ -40,31 +40,39 @@ class _Status(msgspec.Struct):
 _BATCH, _STATUS = msgspec.json.Decoder(_Batch), msgspec.json.Decoder(_Status)
 
 
-class Courier:
-    """The budget runs from the arrival of the caller's own `page`, so it bounds what topics add."""
+class _Budget:
+    """It runs from the arrival of the caller's own page, so it bounds what topics add."""
 
+    def __init__(self, config: SearchConfig) -> None:
+        self._config, self._started, self._end = config, time.monotonic(), math.inf
+
+    def page_arrived(self, page: Future[Reply]) -> None:
+        now = time.monotonic()
+        succeeded = not page.cancelled() and page.exception() is None and page.result().status == 200
+        self._end = now + self._config.time_budget if succeeded else now
+        self._config.observer.stage("page", now - self._started)
+
+    @property
+    def deadline(self) -> float:
+        return min(self._end, time.monotonic() + self._config.time_budget)
+
+
+class Courier:
     def __init__(
         self, backend: Backend, config: SearchConfig, page: Future[Reply], aggregations: int = 1
     ) -> None:
         self._backend, self._config, self._page = backend, config, page
         self._max_size = config.limits.window_bytes // max(aggregations, 1)
         self._sent: dict[Request, Future[Reply]] = {}
-        self._started = time.monotonic()
-        self._deadline = math.inf
+        self._budget = _Budget(config)
         self.from_elasticsearch = False
         # The backend warns once per X-Opaque-Id, and not always on the page.
         self.warnings: list[tuple[str, str]] = []
-        page.add_done_callback(self._page_arrived)
-
-    def _page_arrived(self, page: Future[Reply]) -> None:
-        now = time.monotonic()
-        succeeded = not page.cancelled() and page.exception() is None and page.result().status == 200
-        self._deadline = now + self._config.time_budget if succeeded else now
-        self._config.observer.stage("page", now - self._started)
+        page.add_done_callback(self._budget.page_arrived)
 
     @property
     def deadline(self) -> float:
-        return min(self._deadline, time.monotonic() + self._config.time_budget)
+        return self._budget.deadline
 
     def send(self, request: Request) -> Future[Reply]:
         """Equal requests, such as the windows of two aggregations, are sent once."""

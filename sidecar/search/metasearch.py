@@ -159,6 +159,6 @@ def _shown(position: int, entry: Merged) -> Json:
         "snippet": " … ".join(map(plain_text, found.document["snippet"])),
         "url": found.url,
         "sources": entry.sources,
-        "_index": found.identity.in_index,
+        "_index": found.identity.index,
         "_id": found.identity.id,
     }

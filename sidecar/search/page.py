@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import msgspec
-from msgspec import Raw, field
+from msgspec import Raw
 
 from sidecar.clustering.result import Membership
 from sidecar.search.jsontext import Json, members
@@ -23,17 +23,11 @@ class Topics:
     assignments: Assignments
 
 
-class _Named(msgspec.Struct):
-    index: str | None = field(name="_index", default=None)
-    id: str | None = field(name="_id", default=None)
-    routing: str | None = field(name="_routing", default=None)
-
-
 class _Total(msgspec.Struct):
     value: int
 
 
-_HITS, _NAMED = msgspec.json.Decoder(list[Raw]), msgspec.json.Decoder(_Named)
+_HITS, _IDENTITY = msgspec.json.Decoder(list[Raw]), msgspec.json.Decoder(Identity)
 _TOTAL = msgspec.json.Decoder(_Total | int | None)
 
 
@@ -42,7 +36,8 @@ class Page:
         self.parts = members(answer)
         self.found = members(self.parts.get("hits", b"{}"))
         self.hits = _HITS.decode(self.found.get("hits", b"[]"))
-        self.identities = [_identity(hit) for hit in self.hits]
+        # `stored_fields: _none_` leaves a hit without one.
+        self.identities = [named if named.id else None for named in map(_IDENTITY.decode, self.hits)]
 
     @property
     def failed(self) -> bool:
@@ -64,12 +59,6 @@ class Page:
         for added in topics.values():
             aggregations |= added.aggregations
         return self.parts | {"hits": self.found | {"hits": hits}, "aggregations": aggregations}
-
-
-def _identity(hit: Raw) -> Identity | None:
-    """`stored_fields: _none_` leaves a hit without one."""
-    named = _NAMED.decode(hit)
-    return None if named.index is None or named.id is None else Identity(named.index, named.id, named.routing)
 
 
 def _annotated(hit: Raw, identity: Identity, topics: Mapping[str, Topics]) -> Raw:

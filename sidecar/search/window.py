@@ -1,8 +1,9 @@
 """The window: what a lean search asks of each hit, and the documents that its hits become."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from msgspec import field
@@ -29,18 +30,15 @@ class Fields:
     vector_field: str | None = None
 
 
-class Identity(NamedTuple):
+class Identity(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     """An `_id` can repeat across indices, and within one under custom routing."""
 
-    in_index: str
-    id: str
-    routing: str | None
-
-
-class Hit(msgspec.Struct, gc=False):
     index: str = field(name="_index", default="")
     id: str = field(name="_id", default="")
     routing: str | None = field(name="_routing", default=None)
+
+
+class Hit(Identity, frozen=True):
     source: Json = field(name="_source", default_factory=dict)
     highlight: dict[str, list[str]] = field(default_factory=dict)
 
@@ -98,10 +96,14 @@ def reading(fields: Fields) -> Json:
 
 def to_document(hit: Hit, fields: Fields) -> Json:
     """Each value stays a text of its own, so that no phrase spans two."""
-    document: Json = {
-        "title": [text for name in fields.title for text in values_at(hit.source, name) if type(text) is str],
-        "snippet": [fragment for name in sorted(hit.highlight) for fragment in hit.highlight[name]],
-    }
+    titles, snippets = [], []
+    for name in fields.title:
+        for value in values_at(hit.source, name):
+            if type(value) is str:
+                titles.append(value)
+    for name in sorted(hit.highlight):
+        snippets += hit.highlight[name]
+    document: Json = {"title": titles, "snippet": snippets}
     if fields.language_field:
         document[fields.language_field] = next(iter(values_at(hit.source, fields.language_field)), None)
     if fields.vector_field:
@@ -112,16 +114,18 @@ def to_document(hit: Hit, fields: Fields) -> Json:
 def values_at(value: Any, path: str) -> list[Any]:
     """Every value at a dotted path, through objects, arrays and keys that themselves hold dots."""
     found = []
-    if isinstance(value, list):
+    if isinstance(value, dict):
+        for key, child in value.items():
+            if path == key and type(child) is str:
+                found.append(child)
+            elif path == key or path.startswith(f"{key}."):
+                found += values_at(child, path[len(key) + 1 :])
+    elif isinstance(value, list):
         for item in value:
             if isinstance(item, (list, dict)):
                 found += values_at(item, path)
             elif not path and item is not None:
                 found.append(item)
-    elif isinstance(value, dict):
-        for key, child in value.items():
-            if path == key or path.startswith(f"{key}."):
-                found += values_at(child, path[len(key) + 1 :])
     elif not path and value is not None:
         found.append(value)
     return found
@@ -129,9 +133,9 @@ def values_at(value: Any, path: str) -> list[Any]:
 
 def selecting(identities: Sequence[Identity]) -> Json:
     """A query clause that matches these hits and no others."""
-    groups: dict[tuple[str, str | None], list[str]] = {}
-    for index, hit_id, routing in identities:
-        groups.setdefault((index, routing), []).append(hit_id)
+    groups: defaultdict[tuple[str, str | None], list[str]] = defaultdict(list)
+    for hit in identities:
+        groups[hit.index, hit.routing].append(hit.id)
     if len(groups) > _MOST_GROUPS:
         return _selecting_by_index(identities)
     return _any_of([_group(index, [routing], ids) for (index, routing), ids in groups.items()])
@@ -141,7 +145,7 @@ def _selecting_by_index(identities: Sequence[Identity]) -> Json:
     """With too many routings for a clause each, an index's ids are paired with all of its routings."""
     groups: dict[tuple[str, bool], list[Identity]] = {}
     for identity in identities:
-        groups.setdefault((identity.in_index, identity.routing is None), []).append(identity)
+        groups.setdefault((identity.index, identity.routing is None), []).append(identity)
     return _any_of(
         [
             _group(index, list(dict.fromkeys(hit.routing for hit in hits)), [hit.id for hit in hits])

@@ -19,7 +19,8 @@ from sidecar.text.sums import sum_rows
 
 _FILES = ["model.safetensors", "tokenizer.json"]
 _NUMBER_TYPES = {"F16": "<f2", "F32": "<f4", "F64": "<f8", "I8": "i1"}
-_DIMENSIONS = 256
+_MOST_DIMENSIONS = 256
+_ENGLISH_DIMENSIONS = 192  # the table's other 64 find no better topics
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class WordVectors:
         try:
             folder = Path(name_or_folder) if Path(name_or_folder).is_dir() else _download(name_or_folder)
             weights = min(folder.rglob(_FILES[0]), default=folder / _FILES[0])
-            return _open(weights, weights.with_name(_FILES[1]), codes)
+            return _open(weights, weights.with_name(_FILES[1]), codes, _MOST_DIMENSIONS)
         except Exception as error:  # the hub client and the tokenizer raise many kinds
             raise InvalidInput(
                 f"Cannot load the word vectors [{name_or_folder}]: {error}. "
@@ -94,6 +95,7 @@ def english_vectors() -> WordVectors:
         package / "weights" / "l2_supercat_256.safetensors",
         package / "tokenizers" / "l2_supercat_tokenizer_config.json",
         ("en",),
+        _ENGLISH_DIMENSIONS,
     )
 
 
@@ -103,7 +105,7 @@ def _download(name: str) -> Path:
     return Path(snapshot_download(name, allow_patterns=[f"*{file}" for file in _FILES]))
 
 
-def _open(weights: Path, tokenizer_file: Path, languages: tuple[str, ...]) -> WordVectors:
+def _open(weights: Path, tokenizer_file: Path, languages: tuple[str, ...], dimensions: int) -> WordVectors:
     # The safetensors library would copy the table into each worker, so we map it ourselves.
     with weights.open("rb") as file:
         header_length = int.from_bytes(file.read(8), "little")
@@ -117,4 +119,4 @@ def _open(weights: Path, tokenizer_file: Path, languages: tuple[str, ...]) -> Wo
     tokenizer = Tokenizer.from_file(str(tokenizer_file))
     tokenizer.padding = None
     # Static models put their most telling dimensions first.
-    return WordVectors(np.asarray(table)[:, :_DIMENSIONS], tokenizer.compile(), languages)
+    return WordVectors(np.asarray(table)[:, :dimensions], tokenizer.compile(), languages)

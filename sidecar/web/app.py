@@ -19,7 +19,7 @@ from sidecar.web import metrics
 from sidecar.web.cluster_api import answer_cluster, plain_request
 from sidecar.web.failures import failure_reply
 from sidecar.web.openapi import describe_api
-from sidecar.web.wsgi import PLAN_KEY, REQUEST_KEY
+from sidecar.web.wsgi import PLAN_KEY, REQUEST_KEY, SEARCH_PATH
 
 
 def create_app(
@@ -34,11 +34,9 @@ def create_app(
     own.after_request(_with_browser_protections)
     app.register_blueprint(own)
 
-    @app.before_request
-    def search_with_topics() -> Response | None:
-        # The gateway has routed these already, by the backend's rules for paths, which are not Flask's.
-        plan = request.environ[PLAN_KEY]
-        return None if plan is None else _response(service.answer(plan))
+    @app.route(SEARCH_PATH, methods=["GET", "POST"])
+    def search_with_topics() -> Response:
+        return _response(service.answer(request.environ[PLAN_KEY]))
 
     @app.errorhandler(HTTPException)
     def no_such_path(error: HTTPException) -> Response:

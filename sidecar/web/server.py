@@ -33,6 +33,8 @@ from sidecar.web.protocol import RawTargetProtocol
 _KEEP_ALIVE_SECONDS = 24 * 3600
 # How long the event loop waits for its turn while a thread clusters. Python's own 5 ms is a whole search.
 _THREAD_SWITCH_SECONDS = 0.0005
+# New objects between two runs of the cycle collector, which would otherwise scan each window three times.
+_COLLECTOR_THRESHOLDS = 5_000, 2, 2
 # By their numbers in glibc's malloc.h. Left alone, it gives threads heaps of their own, and keeps the
 # largest arrays that a worker has ever freed.
 _MALLOC_SETTINGS = {
@@ -66,6 +68,7 @@ def _tune_runtime() -> None:
     # Workers take a core each, and threads that a library starts as it loads would not survive the fork.
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false")
     sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
+    gc.set_threshold(*_COLLECTOR_THRESHOLDS)
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):  # macOS allows fewer than it states
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # a request takes two sockets

@@ -14,6 +14,8 @@ from sidecar.web.caller import Caller
 # A WSGI environment joins repeated headers and respells their names, so the original travels beside it.
 REQUEST_KEY = "sidecar.request"
 PLAN_KEY = "sidecar.plan"
+# The gateway routes searches by the backend's rules for paths, which are not Flask's, and sends them here.
+SEARCH_PATH = "/search"
 
 
 def call_flask(flask: Flask, caller: Caller, plan: Plan | None) -> Reply:
@@ -22,7 +24,7 @@ def call_flask(flask: Flask, caller: Caller, plan: Plan | None) -> Reply:
     environ: dict[str, Any] = {
         "REQUEST_METHOD": request.method,
         "SCRIPT_NAME": "",
-        "PATH_INFO": path,  # left undecoded, so that `%2F` in an index name is no separator
+        "PATH_INFO": SEARCH_PATH if plan else path,
         "QUERY_STRING": query,
         "SERVER_NAME": "sidecar",
         "SERVER_PORT": "80",
