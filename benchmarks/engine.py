@@ -14,7 +14,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 import sidecar
 from benchmarks.labelled_sets import read_folder
-from sidecar.clustering.pipeline import warm_up
+from sidecar.clustering.warming import warm_up
 from sidecar.demo import corpus
 
 PASSES = 5

@@ -7,7 +7,7 @@ import numpy as np
 
 import sidecar
 from benchmarks.labelled_sets import read_folder, score
-from sidecar.clustering.pipeline import warm_up
+from sidecar.clustering.warming import warm_up
 
 HALVES = {"all": slice(None), "tuning": slice(0, None, 2), "held-out": slice(1, None, 2)}
 

@@ -8,6 +8,8 @@ SidecarError
         BackendTimeout
 """
 
+import traceback
+
 
 class SidecarError(Exception):
     """The message is fit to show to the caller."""
@@ -31,3 +33,8 @@ class BackendError(SidecarError):
 
 class BackendTimeout(BackendError):
     pass
+
+
+def frames_of(error: BaseException) -> list[str]:
+    """Where it was raised. Unlike its message, that cannot quote a query or a document."""
+    return [f"{at.filename}:{at.lineno} {at.name}" for at in traceback.extract_tb(error.__traceback__)]

@@ -1,10 +1,7 @@
 """From documents to a result: fit topics to the sample, then fold in the rest."""
 
 from collections.abc import Iterable, Mapping
-from functools import cache
 from typing import Any
-
-from threadpoolctl import threadpool_limits
 
 from sidecar.clustering.documents import Documents, check_ids, read_documents
 from sidecar.clustering.fitting import fit
@@ -14,8 +11,7 @@ from sidecar.clustering.options import MAX_QUERY_LENGTH, ClusterOptions
 from sidecar.clustering.result import Result
 from sidecar.errors import InvalidInput
 from sidecar.text.deadline import until
-from sidecar.text.tokens import tokenise
-from sidecar.text.vectors import WordVectors, english_vectors
+from sidecar.text.vectors import WordVectors
 
 
 def cluster_documents(
@@ -45,22 +41,3 @@ def cluster_documents(
         model, places = fit(sample if ids else Documents([""], [""], [], []), job)
         window = Window.of_sample(job, model, sample, places[: len(sample)])
         return window.extended(rest).result(tuple(ids))
-
-
-def warm_up(vectors: WordVectors | None = None) -> None:
-    """Load all that the first request would wait for, and leave the other cores to the other workers."""
-    threadpool_limits(1)
-    _learn_common_words()
-    titles = ["red apples", "green apples", "fast cars", "slow cars", "苹果手机", "ภาษาไทย"]
-    for code in {"en", *(vectors.languages if vectors else ())}:
-        options = ClusterOptions(sample_size=4, map=True, language=code)
-        cluster_documents([{"title": title} for title in titles], "", options, vectors=vectors)
-
-
-@cache
-def _learn_common_words() -> None:
-    """Learnt before the workers fork, they are in memory once for all of them."""
-    words = [word for word in english_vectors().whole_words() if word.isascii()]
-    text = " ".join(word + mark for mark in ("", ",", ".") for word in words)
-    common = tokenise([text, ""], ("en",), learn=True)
-    common.lexicon.vectors(common.rows, english_vectors())

@@ -9,8 +9,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.clustering.labels import JOINER
-from sidecar.clustering.labels import OTHER_TOPICS as OTHER_TOPICS
+from sidecar.clustering.labels import JOINER, OTHER_TOPICS
 from sidecar.clustering.model import Node
 
 OTHER_ID = "other"

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from sidecar.clustering.axes import leading_axes, varimax
 from sidecar.clustering.features import Features
+from sidecar.clustering.graph import Graph, Labels, large_groups
 from sidecar.clustering.grouping import Grouping, Placement
-from sidecar.clustering.membership import Graph, Labels, Siblings, fit_siblings, large_groups
+from sidecar.clustering.membership import Siblings, fit_siblings
 from sidecar.clustering.merging import Merged, merge_groups
 from sidecar.clustering.options import ClusterOptions
 from sidecar.clustering.similarity import Similarity

@@ -4,7 +4,6 @@ import hashlib
 import logging
 import threading
 import time
-import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -15,7 +14,7 @@ from cachetools import LRUCache
 from sidecar.clustering.options import ClusterOptions
 from sidecar.clustering.pipeline import cluster_documents
 from sidecar.clustering.result import Result
-from sidecar.errors import BackendError, InvalidInput, OutOfTime, TooLarge
+from sidecar.errors import BackendError, InvalidInput, OutOfTime, TooLarge, frames_of
 from sidecar.search.config import MEGABYTE, SearchConfig
 
 Documents = Sequence[Mapping[str, Any]]
@@ -100,8 +99,7 @@ class Clusterer:
         if cause != "engine":
             return str(error)
         # The message of an unforeseen error may quote a document, so only its type and place are told.
-        frames = [f"{f.filename}:{f.lineno} in {f.name}" for f in traceback.extract_tb(error.__traceback__)]
-        logger.error("clustering_failed", extra={"error": type(error).__name__, "frames": frames})
+        logger.error("clustering_failed", extra={"error": type(error).__name__, "frames": frames_of(error)})
         return f"Clustering failed with {type(error).__name__}. The sidecar's log says where."
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from sidecar.search.courier import Courier, Refused
 from sidecar.search.jsontext import Json, encode
 from sidecar.search.request import Search
-from sidecar.search.window import Window, read_window
+from sidecar.search.window import EMPTY_SOURCE, Window, read_window
 
 _MOST_RETRIES = 4
 _RESULT_WINDOW = re.compile(r"must be less than or equal to: \[(\d+)\] but was")
@@ -51,6 +51,8 @@ class Fetch:
             # Each product rejects the other's spelling, and their old versions reject both.
             option = "max_analyzed_offset" if self._courier.from_elasticsearch else "max_analyzer_offset"
             body["highlight"] = body["highlight"] | {option: min(map(int, limits)) - 1}
+        if body["_source"] == EMPTY_SOURCE and "_source is disabled" in complaints:
+            body["_source"] = False  # stored fields can still be highlighted
         if body["_source"] is not True and (missing := _MISSING_FIELD.findall(complaints)):
             # A search pipeline needs a field that the lean `_source` left out.
             body["_source"] = list(dict.fromkeys([*(body["_source"] or ()), *missing]))

@@ -31,9 +31,9 @@ from sidecar.search.replies import JSON_HEADERS, warning
 from sidecar.search.sources import Source
 from sidecar.text.markup import plain_text
 
-_FIELD_OPTIONS = ("language_field", "vector_field")
+FIELD_OPTIONS = ("language_field", "vector_field")
 _DEFAULTED = [
-    name for name in (*ClusterOptions.__struct_fields__, "window_size") if name not in _FIELD_OPTIONS
+    name for name in (*ClusterOptions.__struct_fields__, "window_size") if name not in FIELD_OPTIONS
 ]
 
 
@@ -53,7 +53,7 @@ class MetasearchRequest(ClusterOptions, frozen=True, kw_only=True, forbid_unknow
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in _FIELD_OPTIONS:
+        for name in FIELD_OPTIONS:
             if getattr(self, name):
                 raise InvalidInput(
                     f"Option [{name}] has no use here: the settings name each source's fields."

@@ -7,14 +7,13 @@ from typing import Any
 import regex
 
 from sidecar.search.jsontext import Json
+from sidecar.text.words import UNSPACED
 
 _TITLES = ("title", "name", "subject", "headline")
 _SNIPPET_LENGTH = 300
 _MOST_TEXT_FIELDS = 3
 # Two words, or a run of a script that needs no spaces.
-_PROSE = regex.compile(
-    r"[\p{L}\p{M}]{2}\W? +\W?\p{L}|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{2}"
-)
+_PROSE = regex.compile(rf"[\p{{L}}\p{{M}}]{{2}}\W? +\W?\p{{L}}|[{UNSPACED}]{{2}}")
 
 
 def title_fields(sources: Iterable[Json]) -> tuple[str, ...]:

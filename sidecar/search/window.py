@@ -19,6 +19,8 @@ _HIGHLIGHTING = {
     "number_of_fragments": 2,
     "no_match_size": 300,
 }
+# OpenSearch takes two thirds longer to highlight with `_source: false` than with this filter.
+EMPTY_SOURCE = ["_id"]
 _MOST_GROUPS = 300  # a group takes up to three of the 1,024 clauses that a query may have
 
 
@@ -88,10 +90,10 @@ def read_window(answer: bytes | msgspec.Raw) -> Window:
 def reading(fields: Fields) -> Json:
     """The part of a search body that fetches `fields` and nothing else."""
     whole = [*fields.title, *filter(None, (fields.language_field, fields.vector_field))]
-    body: Json = {"_source": whole or False}
-    if fields.highlight:
-        body["highlight"] = _HIGHLIGHTING | {"fields": {name: {} for name in fields.highlight}}
-    return body
+    if not fields.highlight:
+        return {"_source": whole or False}
+    highlight = _HIGHLIGHTING | {"fields": {name: {} for name in fields.highlight}}
+    return {"_source": whole or EMPTY_SOURCE, "highlight": highlight}
 
 
 def to_document(hit: Hit, fields: Fields) -> Json:

@@ -17,19 +17,19 @@ BREAK = "."
 DIVIDER = "|"
 FIELD_END = "\0"
 MAX_WORD_LENGTH = 40
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 
 _JOINERS = " -/"
 _DIVIDERS = frozenset(["|", "||", "-", "--", "–", "—", "::", "·", "•", "»", "~"])
 _INVISIBLE = regex.compile(r"[\u00ad\u200b\u200e\u200f\u2060\ufeff\ufe0f™®©]")
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_LETTER = rf"[[\w\u200c\u200d]--[{_UNSPACED}]]"
+_LETTER = rf"[[\w\u200c\u200d]--[{UNSPACED}]]"
 _PIECE = regex.compile(
     rf"""
       (?P<address> (?:(?:https?|ftp)://|www\.)[!-~]*+
         | [a-zA-Z0-9][-.+a-zA-Z0-9_]{{0,60}}+@[-a-zA-Z0-9]++\.[!-~]*+
         | (?:[-a-zA-Z0-9]{{1,40}}+\.){{1,5}}
           (?:com|org|net|edu|gov|info|biz|co\.[a-z]{{2}}|de|uk|fr|ru|cn|jp|html?|aspx|COM|ORG|Com)\b[!-~]*+ )
-    | (?P<unspaced> [{_UNSPACED}][{_UNSPACED}\p{{M}}]*+ )
+    | (?P<unspaced> [{UNSPACED}][{UNSPACED}\p{{M}}]*+ )
     | (?P<word> (?:[ld]|qu|dell|nell|all|dall|sull)['’](?=\p{{L}}{{3}}) | [LD]['’](?=\p{{Ll}}{{3}})
         | (?:\p{{Lu}}\.){{2,}}+(?!\w) | (?:Mrs?|Ms|Dr|St|Mt|Jr|vs|e\.g|i\.e)\.
         | (?:(?<![\w.])\.(?=NET\b|[Nn]et\b))? {_LETTER}++

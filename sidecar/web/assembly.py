@@ -4,7 +4,7 @@ import ssl
 from collections.abc import Callable
 from functools import partial
 
-from sidecar.clustering.pipeline import warm_up
+from sidecar.clustering.warming import warm_up
 from sidecar.search.config import MEGABYTE, Limits, Observer, SearchConfig
 from sidecar.search.metasearch import Metasearch
 from sidecar.search.service import SearchService

@@ -2,9 +2,10 @@
 
 import json
 import logging
-import traceback
 from datetime import UTC, datetime
 from typing import Any
+
+from sidecar.errors import frames_of
 
 log = logging.getLogger("sidecar")
 
@@ -21,12 +22,7 @@ class JsonFormatter(logging.Formatter):
         }
         line |= {name: value for name, value in vars(record).items() if name not in _STANDARD_FIELDS}
         if record.exc_info and (error := record.exc_info[1]):
-            # An exception's message may quote a query or a document. Its type and place cannot.
-            line["exception"] = type(error).__name__
-            line["frames"] = [
-                f"{frame.filename}:{frame.lineno} {frame.name}"
-                for frame in traceback.extract_tb(error.__traceback__)
-            ]
+            line |= {"exception": type(error).__name__, "frames": frames_of(error)}
         return json.dumps({name: value for name, value in line.items() if value is not None}, default=str)
 
 

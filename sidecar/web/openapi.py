@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from sidecar.clustering.options import ClusterOptions
 from sidecar.search.jsontext import Json
-from sidecar.search.metasearch import MetasearchRequest
+from sidecar.search.metasearch import FIELD_OPTIONS, MetasearchRequest
 from sidecar.search.options import SearchOptions
 from sidecar.web.cluster_api import MAX_DOCUMENTS
 
@@ -147,6 +147,8 @@ def _schemas(defaults: SearchOptions) -> Json:
         ref_template="#/components/schemas/{name}",
     )
     schemas["ShocAggregation"] = schemas.pop(SearchOptions.__name__) | {"title": "ShocAggregation"}
+    for option in FIELD_OPTIONS:  # the settings name each source's fields
+        del schemas[MetasearchRequest.__name__]["properties"][option]
     for name in ("ShocAggregation", ClusterRequest.__name__, MetasearchRequest.__name__):
         for option, schema in schemas[name]["properties"].items():
             if hasattr(defaults, option):

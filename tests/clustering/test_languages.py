@@ -94,3 +94,13 @@ def test_a_word_that_is_a_stop_word_elsewhere_does_not_change_the_language():
     result = sidecar.cluster([{"title": title} for title in [*titles, "Elk herd", "Elk, elk, elk"]])
     assert result.languages == ("en",)
     assert result.topics[1].label == "Elk"
+
+
+def test_a_language_that_appears_only_past_the_sample_gets_a_late_topic():
+    places = ["im Keller", "im Garten", "auf dem Dach", "in der Küche", "unter dem Tisch", "vor der Tür"]
+    german = [{"title": f"Die Katzen und der Hund sind {place}"} for place in places]
+    german += [{"title": f"Warum die Katze nicht {place} ist"} for place in places]
+    result = sidecar.cluster(hits(bread=10, stars=10)).fold_in(german)
+    late = result.topics[2:]
+    assert {position for topic in late for position in topic.members.tolist()} == set(range(20, 32))
+    assert {"und", "die", "der"}.isdisjoint(" ".join(t.label for t in late).lower().replace(",", "").split())

@@ -258,3 +258,12 @@ def test_a_wrong_declaration_is_named_and_spares_the_hits(sidecar_url, backend_u
     answer = call(sidecar_url, "POST", f"/{index_name}/_search", with_topics()).json()
     assert len(answer["hits"]["hits"]) == 10
     assert f"[_meta.shoc] in the mapping of [{index_name}]: Option [title]" in report_of(answer)["error"]
+
+
+@pytest.mark.parametrize("has_source", [True, False])
+def test_highlights_alone_give_topics(sidecar_url, backend_url, index_name, has_source):
+    mappings = {"_source": {"enabled": has_source}, "properties": {"body": {"type": "text", "store": True}}}
+    load(backend_url, index_name, documents(60), mappings=mappings)
+    answer = search(sidecar_url, f"/{index_name}/_search", with_topics(title=[], highlight="body"))
+    assert len(labels(answer)) >= len(SUBJECTS)
+    assert "warnings" not in report_of(answer)
