@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from sidecar.clustering.phrases import MAX_WORDS, Phrases
 from sidecar.clustering.wording import Wording
-from sidecar.text.keys import KeyIndex, keys_of
+from sidecar.text.keys import keys_of
 from sidecar.text.languages import Grade
 from sidecar.text.lexicon import STOP_MARK
 from sidecar.text.patterns import Patterns
@@ -32,7 +32,7 @@ _CLAUSE = 0.3  # "Card Was Declined"
 
 
 class Candidates(Struct, frozen=True):
-    muted: KeyIndex  # words that must not group hits
+    muted: NDArray[np.uint64]  # the keys of words that must not group hits
     own_grades: NDArray[np.uint8]  # (tokens,)
     weights: NDArray[np.float32]  # (phrases,) for grouping hits; 0 for never
     merits: NDArray[np.float32]  # (phrases,) as a label; 0 for never
@@ -46,7 +46,7 @@ def judge_phrases(
     banned = _banned(tokens, phrases, excluded) if excluded else np.zeros(len(phrases), bool)
     # A word in nearly every hit tells them apart no better than the query does.
     ubiquitous = phrases.hit_counts >= max(_UBIQUITOUS_SHARE * tokens.hit_count, _HITS_TO_TELL_UBIQUITY)
-    muted = KeyIndex(np.concatenate((query_keys, keys[0][(ubiquitous | banned) & (phrases.lengths == 1)])))
+    muted = np.concatenate((query_keys, keys[0][(ubiquitous | banned) & (phrases.lengths == 1)]))
     token_grades = grades_without(tokens, muted)
     own_grades = token_grades[phrases.words]
     is_own, best_grades = own_grades > Grade.STOP, own_grades.max(axis=0)
@@ -61,10 +61,10 @@ def judge_phrases(
     return Candidates(muted, token_grades, weights * usable, merits, keys * is_own)
 
 
-def grades_without(tokens: Tokens, muted: KeyIndex) -> NDArray[np.uint8]:
+def grades_without(tokens: Tokens, muted: NDArray[np.uint64]) -> NDArray[np.uint8]:
     """Each token's own grade: 0 for a muted word."""
-    grades = tokens.grades.copy()
-    grades[muted.find(tokens.keys)[0]] = 0
+    # This kind compares with each of a few keys in turn, which is quicker than any index.
+    grades: NDArray[np.uint8] = tokens.grades * np.isin(tokens.keys, muted, invert=True, kind="sort")
     return grades
 
 

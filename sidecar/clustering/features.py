@@ -10,7 +10,6 @@ from sidecar.clustering.meaning import HitWords, centred, common_part, direction
 from sidecar.clustering.phrases import Phrases
 from sidecar.clustering.reading import Hits
 from sidecar.clustering.term_matrix import Occurrences, TermMatrix, Terms, term_matrix, weigh_terms
-from sidecar.text.keys import KeyIndex
 from sidecar.text.vectors import WordVectors
 
 
@@ -24,7 +23,7 @@ class FeatureSpace(Struct, frozen=True):
     """All that is needed to give later hits the features that the sample got."""
 
     terms: Terms
-    muted: KeyIndex  # words that must not group hits
+    muted: NDArray[np.uint64]  # the keys of words that must not group hits
     word_vectors: WordVectors | None
     common: NDArray[np.float32] | None = None
 

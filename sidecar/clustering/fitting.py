@@ -42,7 +42,7 @@ def fit(
     check_time()
 
     phrases = find_phrases(tokens)
-    muted = main.space.muted.keys if main else job.query_keys(reading.languages)
+    muted = main.space.muted if main else job.query_keys(reading.languages)
     candidates = judge_phrases(tokens, phrases, muted, job.excluded_labels())
     check_time()
 

@@ -39,9 +39,9 @@ class ChunkMemory:
     def __len__(self) -> int:
         return self._length
 
-    def rows(self, text: str, split: Split) -> NDArray[np.intp]:
-        """The rows of all the text's chunks. `split` gives those of new ones."""
-        padded = b"".join((b" ", text.encode(errors="replace"), b" ", bytes(_LONGEST)))
+    def rows(self, text: bytes, split: Split) -> NDArray[np.intp]:
+        """The rows of all the UTF-8 text's chunks. `split` gives those of new ones."""
+        padded = b"".join((b" ", text, b" ", bytes(_LONGEST)))
         is_space = np.frombuffer(padded, np.uint8) == _SPACE
         edges = (is_space[:-1] > is_space[1:]).nonzero()[0] + 1
         begins, ends = edges[:-1], edges[1:]

@@ -73,8 +73,8 @@ class Lexicon:
             or self._column_bytes > MAX_COLUMN_BYTES
         )
 
-    def rows_of(self, text: str) -> NDArray[np.intp]:
-        """The row of each form in the text."""
+    def rows_of(self, text: bytes) -> NDArray[np.intp]:
+        """The row of each form in the UTF-8 text."""
         return self._chunks.rows(text, self._split)
 
     def clues(self, rows: NDArray[np.intp]) -> NDArray[np.uint16]:

@@ -4,7 +4,8 @@ import html
 import re
 from functools import lru_cache
 
-PARAGRAPH = "¶"
+_MARK = "¶"
+_PARAGRAPH = f" {_MARK} ".encode()
 
 _INLINE = (
     "a abbr b bdi big cite code del dfn em font i ins kbd mark q s samp small span strike strong sub sup "
@@ -17,53 +18,55 @@ _BLOCK = (
 )
 # Only names in one letter case are tags, so that List<String> and List<Table> stay text.
 _REPLACEMENTS = {
-    spelling: replacement
-    for names, replacement in ((_INLINE, ""), (_BLOCK, f" {PARAGRAPH} "))
+    spelling.encode(): replacement
+    for names, replacement in ((_INLINE, b""), (_BLOCK, _PARAGRAPH))
     for name in names.split()
     for spelling in (name, name.upper())
 }
 _HIDDEN = re.compile(
-    r"<(?:(script|style)\b[^<>\0]*+>(?:[^<\0]|<(?!/?(?:script|style)))*+</\1>"
-    r"|!--(?:(?!-->|<!--)[^\0])*+-->|[!?](?:doctype|xml)[^<>\0]*+>)",
+    rb"<(?:(script|style)\b[^<>\0]*+>(?:[^<\0]|<(?!/?(?:script|style)))*+</\1>"
+    rb"|!--(?:(?!-->|<!--)[^\0])*+-->|[!?](?:doctype|xml)[^<>\0]*+>)",
     re.IGNORECASE,
 )
-_TAG = re.compile(r"<(/?)([A-Za-z][\w:-]*+)((?:\s[^<>\0]*+|/)?)>")
+_TAG = re.compile(rb"<(/?)([A-Za-z][\w:\x80-\xff-]*+)((?:\s[^<>\0]*+|/)?)>")
 # Text that passed through several systems is often escaped several times.
-_ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z][A-Za-z\d]{1,30});")
-_BLANK_LINE = re.compile(r"\n[ \t\r]*+\n")
+_ENTITY = re.compile(rb"&(?:amp;)*(#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z][A-Za-z\d]{1,30});")
+_BLANK_LINE = re.compile(rb"\n[ \t\r]*+\n")
 
 
-def strip_markup(text: str) -> str:
-    """Inline tags vanish without splitting a word; blocks and blank lines leave a PARAGRAPH mark."""
-    if "&" in text:
-        text = _ENTITY.sub(_character, text)
-    if "<" in text:
-        text = _TAG.sub(_replace_tag, _HIDDEN.sub(" ", text))
-    if "\n" in text:
-        text = _BLANK_LINE.sub(f" {PARAGRAPH} ", text)
+def strip_markup(written: str) -> bytes:
+    """Inline tags vanish without splitting a word; blocks and blank lines leave a paragraph mark.
+
+    The outcome is UTF-8, which is quicker to search and to splice, and which the next stage reads.
+    """
+    text = written.encode(errors="replace")
+    if b"&" in text:
+        text = _ENTITY.sub(lambda entity: _character(entity[1]), text)
+    if b"<" in text:
+        text = _TAG.sub(_replace_tag, _HIDDEN.sub(b" ", text))
+    if b"\n" in text:
+        text = _BLANK_LINE.sub(_PARAGRAPH, text)
     return text
 
 
 def plain_text(text: str) -> str:
     """One line of text to show to a person."""
-    return " ".join(strip_markup(text).replace(PARAGRAPH, " ").split())
+    return " ".join(strip_markup(text).decode().replace(_MARK, " ").split())
 
 
-_unescape = lru_cache(1_000)(html.unescape)
+@lru_cache(1_000)
+def _character(entity: bytes) -> bytes:
+    return html.unescape(f"&{entity.decode()};").encode()
 
 
-def _character(entity: re.Match[str]) -> str:
-    return _unescape(f"&{entity[1]};")
-
-
-def _replace_tag(tag: re.Match[str]) -> str:
+def _replace_tag(tag: re.Match[bytes]) -> bytes:
     closing, name, rest = tag.groups()
-    has_attributes = "=" in rest or rest.endswith("/")
+    has_attributes = b"=" in rest or rest.endswith(b"/")
     if name in _REPLACEMENTS and (has_attributes or not rest.strip()):
         return _REPLACEMENTS[name]
-    is_markup = closing or has_attributes or ":" in name or f"</{name}>" in _lookahead(tag)
-    return " " if is_markup else tag[0]
+    is_markup = closing or has_attributes or b":" in name or b"</%b>" % name in _lookahead(tag)
+    return b" " if is_markup else tag[0]
 
 
-def _lookahead(tag: re.Match[str]) -> str:
-    return tag.string[tag.end() : tag.end() + 300].partition("\0")[0]
+def _lookahead(tag: re.Match[bytes]) -> bytes:
+    return tag.string[tag.end() : tag.end() + 600].partition(b"\0")[0]

@@ -44,7 +44,9 @@ def test_sums_of_rows_equal_the_dense_product(cells, width):
 def test_chunk_memory_recalls_what_it_was_told(texts):
     memory = ChunkMemory()
     for text in texts * 2:
-        rows = memory.rows(text, lambda chunks: (list(map(len, chunks)), list(map(ord, "".join(chunks)))))
+        rows = memory.rows(
+            text.encode(), lambda chunks: (list(map(len, chunks)), list(map(ord, "".join(chunks))))
+        )
         assert "".join(map(chr, rows)) == (text + " ").lstrip(" ")
 
 
@@ -55,6 +57,8 @@ def test_chunk_memory_keeps_many_chunks_apart():
         for order in numbers, numbers[::-1]:
             text = " ".join(str(number).zfill(width) for number in order)
             assert (
-                memory.rows(text, lambda chunks: ([1] * len(chunks), list(map(int, chunks)))).tolist()
+                memory.rows(
+                    text.encode(), lambda chunks: ([1] * len(chunks), list(map(int, chunks)))
+                ).tolist()
                 == order
             )
