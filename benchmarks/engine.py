@@ -4,6 +4,7 @@ FOLDER holds labelled result sets. Without it the demo corpus is used, to which 
 One yardstick is the time that scikit-learn's TfidfVectorizer takes for the same texts, in the same run.
 """
 
+import multiprocessing
 import time
 import tracemalloc
 from functools import partial
@@ -11,6 +12,7 @@ from statistics import median
 
 import click
 from sklearn.feature_extraction.text import TfidfVectorizer
+from threadpoolctl import threadpool_limits
 
 import sidecar
 from benchmarks.labelled_sets import read_folder
@@ -26,9 +28,9 @@ def main(folder):
     files = list(read_folder(folder).values()) if folder else [_demo_sets()]
     web = [sets for sets in files if sets[0]["language"] == "en" and sets[0]["documents"][0]["snippet"]]
     pool = [document for sets in web for each in sets for document in each["documents"]]
-    warm_up()
-    print(f"{'workload':44} {'ms':>8} {'yardsticks':>11}  target")
+    print(f"{'workload':44} {'ms':>8} {'yardsticks':>11}  target", flush=True)
     _unseen(web[0])
+    warm_up()
     _row("100 hits", web[0], target=1.2)
     _row("300 hits", _slices(pool, 300))
     _row("1,000 hits", _slices(pool, 1_000), target=0.6)
@@ -73,13 +75,27 @@ def _row(name, sets, target="", **options):
 
 
 def _unseen(sets):
-    """The first sight of each set, in a process that has just started and in one that has seen other text."""
-    halves = {"just started": sets[:5], f"after {len(sets) // 2} other searches": sets[len(sets) // 2 :]}
-    for name, unseen in halves.items():
-        first = _one_pass(_cluster, unseen)
-        warm = min(_one_pass(_cluster, unseen) for _ in range(PASSES))
-        print(f"{f'100 unseen hits, {name}':44} {first:8.2f} {first / warm:6.1f}× warm  2×")
-        _one_pass(_cluster, sets[: len(sets) // 2])
+    """The first sight of some sets. Each pass needs a new process, and the fastest counts."""
+    half = len(sets) // 2
+    cases = {
+        "in a new worker": (True, [], sets[:5]),
+        f"in a worker, after {half} searches": (True, sets[:half], sets[half:]),
+        f"from Python, after {half} calls": (False, sets[:half], sets[half:]),
+    }
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as processes:
+        for name, case in cases.items():
+            passes = [processes.apply(_first_and_warm, case) for _ in range(PASSES)]
+            first, warm = map(min, zip(*passes, strict=True))
+            print(f"{f'100 unseen, {name}':44} {first:8.2f} {first / warm:6.2f}× warm  2×", flush=True)
+
+
+def _first_and_warm(is_worker, seen, unseen):
+    if is_worker:
+        warm_up()
+    threadpool_limits(1)
+    for result_set in seen:
+        _cluster(result_set)
+    return _one_pass(_cluster, unseen), _one_pass(_cluster, unseen)
 
 
 def _peak_megabytes(result_set):
