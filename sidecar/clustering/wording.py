@@ -3,7 +3,7 @@
 from sidecar.clustering.phrases import Phrases
 from sidecar.text.languages import Language, language, script_of
 from sidecar.text.tokens import Tokens
-from sidecar.text.words import word_of
+from sidecar.text.words import words_of
 
 _OCCURRENCES_READ = 7
 _USUAL_ACRONYM = 4  # letters; capitals in a longer word are more likely shouting
@@ -21,7 +21,7 @@ class Wording:
         """How the phrase's first occurrences are written."""
         start, rows, forms = self._starts[phrase], self._rows, self._forms
         firsts = self._positions[start : self._starts[phrase + 1]][:_OCCURRENCES_READ]
-        texts = [word_of(forms[rows[first]]) for first in firsts]
+        texts = words_of(forms, list(map(rows.__getitem__, firsts)))
         for offset in range(1, self._lengths[phrase]):
             texts = [text + forms[rows[first + offset]] for text, first in zip(texts, firsts, strict=True)]
         return texts

@@ -4,9 +4,9 @@ Hits are too short for statistical detectors, so the whole sample votes for a ma
 hit leaves it only on clear evidence.
 """
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from statistics import mode
 
 import numpy as np
 from msgspec import Struct
@@ -95,8 +95,10 @@ class Ballot(Struct, frozen=True):
     def languages(self, expected: tuple[str, ...], stated: dict[int, str]) -> tuple[str, ...]:
         """The `expected` ones or else the main one, then any that several hits are clearly in."""
         if not expected:
-            most = Counter(sorted(stated.values(), key=CODES.index)).most_common(1)
-            expected = (most[0][0] if 2 * len(stated) > len(self.votes) else self._main_language(),)
+            is_stated = 2 * len(stated) > len(self.votes)
+            expected = (
+                mode(sorted(stated.values(), key=CODES.index)) if is_stated else self._main_language(),
+            )
         spoken = (self.votes - _needed_leads(expected, _NEW_LEAD)).argmax(axis=1)
         if stated:
             spoken[list(stated)] = list(map(CODES.index, stated.values()))

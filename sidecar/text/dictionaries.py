@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice, pairwise
+from itertools import compress, islice, pairwise
 
 import numpy as np
 from msgspec.structs import replace
@@ -13,7 +13,7 @@ from sidecar.text.deadline import check_time
 from sidecar.text.languages import Grade
 from sidecar.text.patterns import Patterns, is_pattern
 from sidecar.text.tokens import Tokens, tokenise
-from sidecar.text.words import word_of
+from sidecar.text.words import words_of
 
 _KEEP = "!"  # leads a stop word that should count after all
 
@@ -52,8 +52,10 @@ class Dictionaries:
 
     def apply(self, tokens: Tokens) -> Tokens:
         if self.stop_patterns:
-            rows, forms = np.unique(tokens.rows[tokens.grades > Grade.STOP]), tokens.lexicon.forms
-            stopped = [row for row in rows.tolist() if self.stop_patterns.match(word_of(forms[row]))]
+            rows = np.unique(tokens.rows[tokens.grades > Grade.STOP]).tolist()
+            stopped = list(
+                compress(rows, map(self.stop_patterns.match, words_of(tokens.lexicon.forms, rows)))
+            )
             grades = tokens.grades.copy()
             grades[np.isin(tokens.rows, stopped)] = Grade.STOP
             tokens = replace(tokens, grades=grades)

@@ -1,6 +1,7 @@
 """Keys are 64-bit hashes of text, the same in every process. They stand for words in all later stages."""
 
 from collections.abc import Iterable
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,8 @@ _SPARE_BITS = 6  # so that one slot in 64 or fewer is taken
 
 def keys_of(texts: Iterable[str]) -> NDArray[np.uint64]:
     """They are odd, which leaves 0 to mean no word."""
-    return np.array([xxh3_64_intdigest(text.encode("utf-8", "replace")) | 1 for text in texts], np.uint64)
+    encoded = map(str.encode, texts, repeat("utf-8"), repeat("replace"))
+    return np.fromiter(map(xxh3_64_intdigest, encoded), np.uint64) | np.uint64(1)
 
 
 class KeyIndex:

@@ -62,8 +62,8 @@ class Language:
     def readers(self, words: list[str]) -> Iterator[tuple["Language", list[int]]]:
         """Which language reads the words at which places: this one, except for words in another script."""
         by_script: defaultdict[str | None, list[int]] = defaultdict(list)
-        for place, script in enumerate(map(script_of, words)):
-            by_script[script].append(place)
+        for place, word in enumerate(words):
+            by_script[None if word.isascii() else script_of(word)].append(place)
         for script, places in by_script.items():
             codes = (
                 SCRIPT_LANGUAGES[script] if script else ("en",) if self.code in _NOT_LATIN else (self.code,)

@@ -18,7 +18,7 @@ from sidecar.text.detection import clues
 from sidecar.text.keys import keys_of
 from sidecar.text.languages import PARTS_PER_WORD, Grade, language
 from sidecar.text.vectors import WordVectors
-from sidecar.text.words import BREAK, DIVIDER, FIELD_END, split_forms, word_of
+from sidecar.text.words import BREAK, DIVIDER, FIELD_END, split_forms, words_of
 
 DIVIDER_ROW, FIELD_END_ROW = 1, 2
 STOP_MARK = "."  # keeps a stop word from sharing a key with a word that counts, as "us" would with "US"
@@ -130,7 +130,7 @@ class Lexicon:
             for start in range(0, len(missing), _BATCH):
                 check_time()
                 batch = missing[start : start + _BATCH]
-                values = work_out([word_of(self.forms[row]) for row in batch.tolist()])
+                values = work_out(words_of(self.forms, batch.tolist()))
                 with self._lock:
                     column.values[batch] = values
                     column.filled[batch] = True
@@ -156,7 +156,7 @@ def _read(words: list[str], code: str) -> NDArray[Any]:
         grades = list(map(reader.grade, own, folded))
         stems = zip(reader.stems(folded), folded, grades, strict=True)
         records["key"][places] = keys_of(
-            stem if grade > Grade.STOP else STOP_MARK + word for stem, word, grade in stems
+            [stem if grade > Grade.STOP else STOP_MARK + word for stem, word, grade in stems]
         )
         records["grade"][places] = grades
     return records

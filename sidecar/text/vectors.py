@@ -61,6 +61,7 @@ class WordVectors:
 
     def embed(self, words: list[str]) -> NDArray[np.float32]:
         """(words, dimensions). The length of a vector says how telling its word is."""
+        # `encode_batch` would start threads, which no forked worker inherits.
         pieces = [self.tokenizer.encode(word, add_special_tokens=False).ids for word in words]
         table = _single(self.table[np.fromiter(chain.from_iterable(pieces), np.intp)])
         owners = np.arange(len(words)).repeat(list(map(len, pieces)))

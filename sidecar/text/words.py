@@ -87,8 +87,9 @@ def _forms(chunk: str) -> list[str]:
     return forms
 
 
-def word_of(form: str) -> str:
-    return form.lstrip(_JOINERS)
+def words_of(forms: list[str], rows: list[int]) -> list[str]:
+    """The forms at these rows, without what joins them to the word before."""
+    return [forms[row].lstrip(_JOINERS) for row in rows]
 
 
 def _segments(text: str) -> list[str]:

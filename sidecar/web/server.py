@@ -66,7 +66,7 @@ def run(settings: Settings) -> None:
 
 def _tune_runtime() -> None:
     # Workers take a core each, and threads that a library starts as it loads would not survive the fork.
-    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false")
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
     sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
     gc.set_threshold(*_COLLECTOR_THRESHOLDS)
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)

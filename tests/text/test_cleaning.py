@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sidecar.text.languages import Grade
 from sidecar.text.markup import plain_text
 from sidecar.text.tokens import tokenise
-from sidecar.text.words import split_forms, word_of
+from sidecar.text.words import split_forms, words_of
 
 PIECES = [
     *"<>&;#/-.'’|_ \n\0¶İ字の\u200b\u0301\ud800",
@@ -24,10 +24,8 @@ messy = st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=14).map
 def words(text, language="en"):
     """The words, with one full stop wherever a phrase ends."""
     tokens = tokenise([text, ""], (language,))
-    forms = [
-        word_of(tokens.lexicon.forms[r]) if g else "."
-        for r, g in zip(tokens.rows, tokens.grades, strict=True)
-    ]
+    written = words_of(tokens.lexicon.forms, tokens.rows.tolist())
+    forms = [word if grade else "." for word, grade in zip(written, tokens.grades, strict=True)]
     return " ".join(form for n, form in enumerate(forms[:-2]) if form != "." or forms[n + 1] != ".")
 
 
