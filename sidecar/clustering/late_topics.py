@@ -71,8 +71,8 @@ class LateTopics(Struct, frozen=True):
         # Some sampled hits join the leftovers, so that even leftovers all of one topic stand out.
         by_place = dict(zip(self.first_places.tolist(), range(len(self.first_places)), strict=True))
         contrast = self.first_sample.picked([by_place[place] for place in sorted(by_place)[:CONTRAST_HITS]])
-        flat = replace(job, options=replace(job.options, depth=1, map=False))
-        model, places = fit(self.sample + contrast, flat, main, MIN_LATE_TOPIC)
+        unmapped = replace(job, options=replace(job.options, map=False))
+        model, places = fit(self.sample + contrast, unmapped, main, MIN_LATE_TOPIC)
         places = places[: len(self.sample)]
         sizes = sizes_of(model.sample.strengths[list(set(places.tolist()))])
         known = set().union(*map(_names, main.roots))

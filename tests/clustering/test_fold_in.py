@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 import sidecar
 from sidecar.clustering import fitting
-from tests.clustering.subjects import hits, subjects_of, topics, twelve
+from tests.clustering.subjects import BRANCHES, hits, subjects_of, topics, twelve
 
 METHODS = ["rotated", "orthogonal", "signature"]
 SAMPLE = hits(0, ["bread"], bread=24, stars=12) + twelve()[:6]
@@ -57,6 +57,13 @@ def test_a_single_late_topic_is_found():
     assert [(topic["phrases"][0], subjects_of(topic)) for topic in topics(result)[2:]] == [
         ("Piano Lessons", {"piano": 25})
     ]
+
+
+def test_a_late_topic_gets_subtopics_where_its_hits_differ():
+    result = sidecar.cluster(hits(piano=20, stars=20)).fold_in(hits(0, ["bread"], bread=40, roses=30))
+    [bread] = [topic for topic in topics(result) if subjects_of(topic) == {"bread": 40}]
+    branches = [{id_.split("-")[-1] for id_ in subtopic["documents"]} for subtopic in bread["clusters"]]
+    assert sorted(map(sorted, branches)) == [[branch] for branch in sorted(BRANCHES)]
 
 
 def test_late_topics_respect_size():
