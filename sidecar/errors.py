@@ -37,4 +37,4 @@ class BackendTimeout(BackendError):
 
 def frames_of(error: BaseException) -> list[str]:
     """Where it was raised. Unlike its message, that cannot quote a query or a document."""
-    return [f"{at.filename}:{at.lineno} {at.name}" for at in traceback.extract_tb(error.__traceback__)]
+    return [f"{at.filename}:{at.lineno} in {at.name}" for at in traceback.extract_tb(error.__traceback__)]
