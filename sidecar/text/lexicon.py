@@ -148,7 +148,7 @@ def _distinct(rows: NDArray[np.intp], row_count: int) -> tuple[NDArray[np.intp],
 
 def _read(words: list[str], code: str) -> NDArray[Any]:
     records = np.zeros(len(words), READING)
-    records["spelling"] = keys_of(words)
+    records["spelling"] = keys_of([word.replace("’", "'") for word in words])
     records["capital"] = [word != word.lower() for word in words]
     for reader, places in language(code).readers(words):
         own = [words[place] for place in places]

@@ -128,6 +128,14 @@ def test_no_phrase_spans_two_values_of_a_field():
     assert set(result.topics[0].phrases) == {"Red", "Fox"}
 
 
+def test_a_curly_apostrophe_makes_no_other_hit():
+    def described(*apostrophes):
+        copies = [{"title": f"The baker{mark}s oven", "snippet": "Bread and flour"} for mark in apostrophes]
+        return sidecar.cluster(twelve() + copies).to_dict()
+
+    assert described("'", "’") == described("'", "'")
+
+
 def test_a_deadline_stops_the_work_but_does_not_outlive_the_call(monkeypatch):
     with pytest.raises(OutOfTime):
         cluster_documents(twelve(), "", ClusterOptions(), deadline=time.monotonic() - 1)
