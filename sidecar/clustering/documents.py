@@ -113,12 +113,8 @@ def _texts(records: list[Mapping[str, Any]], name: str) -> list[str]:
 
 
 def _text(value: object, name: str) -> str:
-    if not isinstance(value, (list, tuple)):
-        return _scalar(value, name)
-    try:
-        return _BETWEEN_VALUES.join(value)
-    except TypeError:
-        return _BETWEEN_VALUES.join([_scalar(item, name) for item in value])
+    values = value if isinstance(value, (list, tuple)) else [value]
+    return _BETWEEN_VALUES.join([item if type(item) is str else _scalar(item, name) for item in values])
 
 
 def _scalar(value: object, name: str) -> str:

@@ -118,9 +118,7 @@ def values_at(value: Any, path: str) -> list[Any]:
     found = []
     if isinstance(value, dict):
         for key, child in value.items():
-            if path == key and type(child) is str:
-                found.append(child)
-            elif path == key or path.startswith(f"{key}."):
+            if path == key or path.startswith(f"{key}."):
                 found += values_at(child, path[len(key) + 1 :])
     elif isinstance(value, list):
         for item in value:

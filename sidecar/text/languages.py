@@ -63,7 +63,7 @@ class Language:
         """Which language reads the words at which places: this one, except for words in another script."""
         by_script: defaultdict[str | None, list[int]] = defaultdict(list)
         for place, word in enumerate(words):
-            by_script[None if word.isascii() else script_of(word)].append(place)
+            by_script[script_of(word)].append(place)
         for script, places in by_script.items():
             codes = (
                 SCRIPT_LANGUAGES[script] if script else ("en",) if self.code in _NOT_LATIN else (self.code,)

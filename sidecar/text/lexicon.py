@@ -6,7 +6,7 @@ which are hashes of the text, do.
 
 import threading
 from collections.abc import Callable, Hashable
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -105,11 +105,11 @@ class Lexicon:
         return list(map(len, forms)), self._add(list(chain.from_iterable(forms)))
 
     def _add(self, forms: list[str]) -> list[int]:
-        rows = self._rows
         with self._lock:
-            found = [rows.setdefault(form, len(rows)) for form in forms]
-            self.forms += reversed(list(islice(reversed(rows), len(rows) - len(self.forms))))
-        return found
+            new = [form for form in dict.fromkeys(forms) if form not in self._rows]
+            self.forms += new
+            self._rows.update(zip(new, range(len(self._rows), len(self.forms)), strict=True))
+        return [self._rows[form] for form in forms]
 
     def _column(
         self,

@@ -63,7 +63,7 @@ class WordVectors:
         """(words, dimensions). The length of a vector says how telling its word is."""
         # `encode_batch` would start threads, which no forked worker inherits.
         pieces = [self.tokenizer.encode(word, add_special_tokens=False).ids for word in words]
-        table = _single(self.table[np.fromiter(chain.from_iterable(pieces), np.intp)])
+        table = self.table[np.fromiter(chain.from_iterable(pieces), np.intp)].astype(np.float32)
         owners = np.arange(len(words)).repeat(list(map(len, pieces)))
         return sum_rows(table, np.arange(len(table)), np.ones(len(table), np.float32), owners, len(words))
 
@@ -77,15 +77,6 @@ class WordVectors:
         records["scale"] = np.maximum(np.abs(vectors).max(axis=1), 1e-12) / 127
         records["steps"] = np.rint(vectors / records["scale"][:, None])
         return records
-
-
-def _single(rows: NDArray[Any]) -> NDArray[np.float32]:
-    """NumPy widens half precision one number at a time. Moving the bits is five times quicker."""
-    if rows.dtype != np.float16:
-        return rows.astype(np.float32)
-    bits = np.left_shift(rows.view(np.int16), 13, dtype=np.int32)
-    bits &= ~0x7000_0000  # the copies of the sign
-    return bits.view(np.float32) * np.float32(2.0**112)  # the difference of the exponents' biases
 
 
 @cache

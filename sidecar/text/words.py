@@ -5,7 +5,6 @@ Forms in a row therefore spell the original text. Punctuation that ends a phrase
 or DIVIDER where it may set a site's name apart in a title.
 """
 
-import re
 import unicodedata
 
 import regex
@@ -42,9 +41,6 @@ _PIECE = regex.compile(
     """,
     regex.VERBOSE | regex.VERSION1 | regex.DOTALL,
 )
-_PLAIN = re.compile(  # a short word before a full stop may be an abbreviation
-    r"""(\()?"?((?!\w{1,3}\.)[A-Za-z0-9]{1,38}+(?:'s)?)"?([.,;:!?)]*+)"? *""", re.ASCII
-)
 _HANGUL_PARTICLE = regex.compile(
     r"(\p{Hangul}{2,}?)(에서는|에서|에게|에는|으로|부터|까지|보다|처럼|[은는을를의에와])"
     r"|(\p{Hangul}{3,}?)([이가과로도])"
@@ -52,11 +48,6 @@ _HANGUL_PARTICLE = regex.compile(
 
 
 def split_forms(text: str) -> list[str]:
-    # Five in six new chunks are a plain word, perhaps between marks, which _PIECE is slow to find out.
-    if plain := _PLAIN.fullmatch(text):
-        bracket, word, marks = plain.groups()
-        forms = [" " + word, BREAK] if marks else [" " + word]
-        return [BREAK, *forms] if bracket else forms
     check_time()
     return [form for chunk in text.split() for form in _forms(chunk)]
 

@@ -96,6 +96,6 @@ def test_no_text_breaks_the_reader_or_reaches_into_another_field(hits, language)
 
 @settings(max_examples=1_000)
 @given(st.lists(st.sampled_from([*"\"().,;:!?'sl7 ", "Dr", "Mrs", "'s", "NET", "com", "w" * 37]), max_size=7))
-def test_the_short_cut_for_plain_words_changes_nothing(pieces):
+def test_white_space_after_a_chunk_changes_nothing(pieces):
     text = "".join(pieces)
     assert split_forms(text) == split_forms(text + "\t")
