@@ -5,16 +5,16 @@ from pathlib import Path
 import click
 import numpy as np
 
-from sidecar.clustering.candidates import judge_phrases
 from sidecar.clustering.documents import read_documents
-from sidecar.clustering.features import fit_features
 from sidecar.clustering.fitting import fit
 from sidecar.clustering.job import Job
+from sidecar.clustering.methods.orthogonal import decompose
 from sidecar.clustering.options import ClusterOptions
-from sidecar.clustering.orthogonal import decompose
-from sidecar.clustering.phrases import find_phrases
-from sidecar.clustering.reading import read_sample
+from sidecar.clustering.sample import read_sample
 from sidecar.clustering.som import train_map
+from sidecar.clustering.terms.candidates import judge_phrases
+from sidecar.clustering.terms.features import fit_features
+from sidecar.clustering.terms.phrases import find_phrases
 from sidecar.demo import corpus
 from sidecar.text.patterns import Patterns
 

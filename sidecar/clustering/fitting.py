@@ -5,22 +5,23 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from sidecar.clustering import orthogonal, rotated, signature
-from sidecar.clustering.candidates import judge_phrases
-from sidecar.clustering.counts import count_phrases
 from sidecar.clustering.documents import Documents
-from sidecar.clustering.evidence import convincing
-from sidecar.clustering.features import Features, fit_features
-from sidecar.clustering.grouping import Grouping
 from sidecar.clustering.job import Job
-from sidecar.clustering.labels import name_groups
+from sidecar.clustering.methods import orthogonal, signature
+from sidecar.clustering.methods.grouping import Grouping
+from sidecar.clustering.methods.rotated import method as rotated
 from sidecar.clustering.model import Model
+from sidecar.clustering.naming.counts import count_phrases
+from sidecar.clustering.naming.labels import name_groups
+from sidecar.clustering.naming.pruning import prune
+from sidecar.clustering.naming.shortlists import Nearness, best_matching, induced
+from sidecar.clustering.naming.significance import convincing
+from sidecar.clustering.naming.spelling import Wording
 from sidecar.clustering.options import ClusterOptions
-from sidecar.clustering.phrases import Phrases, find_phrases
-from sidecar.clustering.pruning import prune
-from sidecar.clustering.reading import read_sample
-from sidecar.clustering.shortlists import Nearness, best_matching, induced
-from sidecar.clustering.wording import Wording
+from sidecar.clustering.sample import read_sample
+from sidecar.clustering.terms.candidates import judge_phrases
+from sidecar.clustering.terms.features import Features, fit_features
+from sidecar.clustering.terms.phrases import Phrases, find_phrases
 from sidecar.text.deadline import check_time
 
 _METHODS: dict[str, Callable[[Features, ClusterOptions], Grouping]] = {

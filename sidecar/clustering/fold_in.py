@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from sidecar.clustering.documents import Documents, check_ids, read_documents
-from sidecar.clustering.grouping import sizes_of
 from sidecar.clustering.job import Job
 from sidecar.clustering.late_topics import Claims, LateTopics
+from sidecar.clustering.methods.grouping import sizes_of
 from sidecar.clustering.model import Model, Node
 from sidecar.clustering.result import Membership, Result, Topic, TopicMap, memberships, topics_of
 from sidecar.clustering.som import SelfOrganisingMap, train_map

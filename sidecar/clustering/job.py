@@ -6,8 +6,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.clustering.labels import JOINER
 from sidecar.clustering.options import ClusterOptions
+from sidecar.clustering.result import JOINER
 from sidecar.text.dictionaries import stem_keys
 from sidecar.text.patterns import Patterns, is_pattern
 from sidecar.text.vectors import WordVectors, english_vectors

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from sidecar.clustering.documents import Documents
 from sidecar.clustering.fitting import fit
-from sidecar.clustering.grouping import sizes_of
 from sidecar.clustering.job import Job
+from sidecar.clustering.methods.grouping import sizes_of
 from sidecar.clustering.model import Model, Node
-from sidecar.clustering.reading import RawHits
+from sidecar.clustering.sample import RawHits
 
 LATE_SAMPLE_SIZE = 85
 CONTRAST_HITS = 15

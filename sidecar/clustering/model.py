@@ -7,9 +7,9 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.clustering.features import Features, FeatureSpace
-from sidecar.clustering.grouping import Placement
-from sidecar.clustering.reading import RawHits, Reading
+from sidecar.clustering.methods.grouping import Placement
+from sidecar.clustering.sample import RawHits, Reading
+from sidecar.clustering.terms.features import Features, FeatureSpace
 
 _LOOSE = 0.4  # the strength below which a late topic may claim a hit
 

@@ -9,10 +9,11 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.clustering.labels import JOINER, OTHER_TOPICS
 from sidecar.clustering.model import Node
 
 OTHER_ID = "other"
+OTHER_TOPICS = "Other topics"
+JOINER = ", "  # between the two phrases of a label
 
 
 class Topic(Struct, frozen=True, eq=False):

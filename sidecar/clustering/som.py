@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.clustering.meaning import SCALE, directions_of, unit_rows
+from sidecar.clustering.terms.embeddings import SCALE, directions_of, unit_rows
 
 _EPOCHS = 16
 _SEED = 0

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from msgspec import Raw
 
-from sidecar.clustering.labels import OTHER_TOPICS
+from sidecar.clustering.result import OTHER_TOPICS
 from sidecar.search.aggregation import Aggregation
 from sidecar.search.buckets import Bucket
 from sidecar.search.jsontext import Json, members

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sidecar.clustering.axes import leading_axes, varimax
+from sidecar.clustering.methods.rotated.axes import leading_axes, varimax
 
 
 def blocks(sizes, noise=0.05):

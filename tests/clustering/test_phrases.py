@@ -3,10 +3,10 @@ from collections import defaultdict
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sidecar.clustering.candidates import GRADE_WEIGHTS
-from sidecar.clustering.phrases import MAX_WORDS, MIN_STABILITY, find_phrases
-from sidecar.clustering.term_matrix import weigh_terms
-from sidecar.clustering.wording import Wording
+from sidecar.clustering.naming.spelling import Wording
+from sidecar.clustering.terms.candidates import GRADE_WEIGHTS
+from sidecar.clustering.terms.phrases import MAX_WORDS, MIN_STABILITY, find_phrases
+from sidecar.clustering.terms.term_matrix import weigh_terms
 from sidecar.text.tokens import tokenise
 
 WORDS = ["red", "fox", "elk", "cub"]

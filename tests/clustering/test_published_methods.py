@@ -3,12 +3,12 @@ import pytest
 from scipy.sparse import csr_array
 
 import sidecar
-from sidecar.clustering import orthogonal
-from sidecar.clustering.features import Features
-from sidecar.clustering.hierarchy import organise
+from sidecar.clustering.methods import orthogonal
+from sidecar.clustering.methods.hierarchy import organise
+from sidecar.clustering.methods.signature import signatures
 from sidecar.clustering.options import ClusterOptions
-from sidecar.clustering.signature import signatures
-from sidecar.clustering.term_matrix import TermMatrix
+from sidecar.clustering.terms.features import Features
+from sidecar.clustering.terms.term_matrix import TermMatrix
 from tests.clustering.subjects import hits, subjects_of, topics
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sidecar.clustering.suffix_array import find_repeats, suffix_array
+from sidecar.clustering.terms.suffix_array import find_repeats, suffix_array
 
 PAPER = "to_be_or_not_to_be"
 texts = st.lists(st.integers(0, 3), max_size=40)

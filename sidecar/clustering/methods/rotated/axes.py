@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg.lapack import sgeqp3, sgeqrf, sgesdd, sorgqr, ssyevd
 
-from sidecar.clustering.meaning import unit_rows
+from sidecar.clustering.terms.embeddings import unit_rows
 
 _SEED = 0
 _SPARE_AXES = 2

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.clustering.graph import Graph, Labels, chance_shares
+from sidecar.clustering.methods.rotated.graph import Graph, Labels, chance_shares
 from sidecar.text.sums import sum_rows
 
 PLAINLY_ALIKE = 0.2  # a mean similarity that makes a member, whatever the other members have

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sidecar.clustering.candidates import Candidates
-from sidecar.clustering.counts import Counts
+from sidecar.clustering.naming.counts import Counts
+from sidecar.clustering.terms.candidates import Candidates
 
 LENGTH = 8
 SECOND_SHARES = (0.38, 0.7)  # of the best phrase's score, up to a good fit and at a perfect one

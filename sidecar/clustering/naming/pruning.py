@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
-from sidecar.clustering.grouping import Grouping, sizes_of
+from sidecar.clustering.methods.grouping import Grouping, sizes_of
 from sidecar.clustering.model import Node
 from sidecar.clustering.options import ClusterOptions
 

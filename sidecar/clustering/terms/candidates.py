@@ -4,8 +4,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.clustering.phrases import MAX_WORDS, Phrases
-from sidecar.clustering.wording import Wording
+from sidecar.clustering.naming.spelling import Wording
+from sidecar.clustering.terms.phrases import MAX_WORDS, Phrases
 from sidecar.text.keys import keys_of
 from sidecar.text.languages import Grade
 from sidecar.text.lexicon import STOP_MARK

@@ -9,14 +9,14 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.clustering.axes import leading_axes, varimax
-from sidecar.clustering.features import Features
-from sidecar.clustering.graph import Graph, Labels, large_groups
-from sidecar.clustering.grouping import Grouping, Placement
-from sidecar.clustering.membership import Siblings, fit_siblings
-from sidecar.clustering.merging import Merged, merge_groups
+from sidecar.clustering.methods.grouping import Grouping, Placement
+from sidecar.clustering.methods.rotated.axes import leading_axes, varimax
+from sidecar.clustering.methods.rotated.graph import Graph, Labels, large_groups
+from sidecar.clustering.methods.rotated.membership import Siblings, fit_siblings
+from sidecar.clustering.methods.rotated.merging import Merged, merge_groups
+from sidecar.clustering.methods.rotated.similarity import Similarity
 from sidecar.clustering.options import ClusterOptions
-from sidecar.clustering.similarity import Similarity
+from sidecar.clustering.terms.features import Features
 
 STRENGTH = 0.3
 MERGE_THRESHOLD = 0.16

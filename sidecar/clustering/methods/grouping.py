@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.clustering.features import Features
+from sidecar.clustering.terms.features import Features
 
 
 class Placement(Struct, frozen=True):

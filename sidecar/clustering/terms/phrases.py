@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.clustering.suffix_array import Repeats, find_repeats, suffix_array
+from sidecar.clustering.terms.suffix_array import Repeats, find_repeats, suffix_array
 from sidecar.text.languages import Grade
 from sidecar.text.spans import bounds_of, spans, stretches
 from sidecar.text.tokens import Tokens

@@ -6,10 +6,10 @@ from numpy.typing import NDArray
 from scipy.linalg import eigh
 from scipy.sparse import csr_array
 
-from sidecar.clustering.features import Features
-from sidecar.clustering.grouping import Grouping, Placement
-from sidecar.clustering.hierarchy import organise
+from sidecar.clustering.methods.grouping import Grouping, Placement
+from sidecar.clustering.methods.hierarchy import organise
 from sidecar.clustering.options import ClusterOptions
+from sidecar.clustering.terms.features import Features
 
 QUALITY = 0.8
 STRENGTH = 0.15

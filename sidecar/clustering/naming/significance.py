@@ -9,8 +9,8 @@ independent words stays under (√n + √p)², the edge of the Marchenko-Pastur 
 import numpy as np
 from numpy.typing import NDArray
 
-from sidecar.clustering.counts import Counts
-from sidecar.clustering.phrases import MIN_HITS
+from sidecar.clustering.naming.counts import Counts
+from sidecar.clustering.terms.phrases import MIN_HITS
 
 # A faint topic is believed only among hits that clearly have topics. As the sample's mean evidence
 # rises through this range, the evidence that each topic needs falls through the next.

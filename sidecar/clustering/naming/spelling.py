@@ -1,6 +1,6 @@
 """Write a phrase as a person would: its commonest form in the hits, in a heading's letter case."""
 
-from sidecar.clustering.phrases import Phrases
+from sidecar.clustering.terms.phrases import Phrases
 from sidecar.text.languages import Language, language, script_of
 from sidecar.text.tokens import Tokens
 from sidecar.text.words import words_of

@@ -4,9 +4,9 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.clustering.grouping import Grouping
-from sidecar.clustering.phrases import MIN_HITS
-from sidecar.clustering.term_matrix import TermMatrix
+from sidecar.clustering.methods.grouping import Grouping
+from sidecar.clustering.terms.phrases import MIN_HITS
+from sidecar.clustering.terms.term_matrix import TermMatrix
 from sidecar.text.sums import sum_rows
 
 

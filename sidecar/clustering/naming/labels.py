@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from sidecar.clustering.candidates import Candidates
-from sidecar.clustering.grouping import Grouping, sizes_of
-from sidecar.clustering.shortlists import Shortlist
-from sidecar.clustering.wording import Wording
+from sidecar.clustering.methods.grouping import Grouping, sizes_of
+from sidecar.clustering.naming.shortlists import Shortlist
+from sidecar.clustering.naming.spelling import Wording
+from sidecar.clustering.result import OTHER_TOPICS
+from sidecar.clustering.terms.candidates import Candidates
 
-JOINER = ", "
-OTHER_TOPICS = "Other topics"
 MAX_LABEL_WORDS = 7
 _SAME_ROOT = 5  # letters
 

@@ -5,9 +5,9 @@ from msgspec import Struct
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from sidecar.clustering.features import Features
-from sidecar.clustering.meaning import SCALE
 from sidecar.clustering.options import ClusterOptions
+from sidecar.clustering.terms.embeddings import SCALE
+from sidecar.clustering.terms.features import Features
 
 WORD_VECTOR_SHARE = 0.8
 EMBEDDING_SHARE = 0.65  # sentence models blur the names that tell topics apart, so words count for more

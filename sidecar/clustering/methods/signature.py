@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from sidecar.clustering.features import Features
-from sidecar.clustering.grouping import Grouping, Placement
-from sidecar.clustering.hierarchy import organise
+from sidecar.clustering.methods.grouping import Grouping, Placement
+from sidecar.clustering.methods.hierarchy import organise
+from sidecar.clustering.methods.orthogonal import CHILD_THRESHOLD, MERGE_THRESHOLD, Decomposition, decompose
 from sidecar.clustering.options import ClusterOptions
-from sidecar.clustering.orthogonal import CHILD_THRESHOLD, MERGE_THRESHOLD, Decomposition, decompose
+from sidecar.clustering.terms.features import Features
 
 # The paper gives neither the rank nor the rounding.
 QUALITY = 0.65

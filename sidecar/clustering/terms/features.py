@@ -5,11 +5,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from sidecar.clustering.candidates import GRADE_WEIGHTS, Candidates, grades_without
-from sidecar.clustering.meaning import HitWords, centred, common_part, directions_of
-from sidecar.clustering.phrases import Phrases
-from sidecar.clustering.reading import Hits
-from sidecar.clustering.term_matrix import Occurrences, TermMatrix, Terms, term_matrix, weigh_terms
+from sidecar.clustering.sample import Hits
+from sidecar.clustering.terms.candidates import GRADE_WEIGHTS, Candidates, grades_without
+from sidecar.clustering.terms.embeddings import HitWords, centred, common_part, directions_of
+from sidecar.clustering.terms.phrases import Phrases
+from sidecar.clustering.terms.term_matrix import Occurrences, TermMatrix, Terms, term_matrix, weigh_terms
 from sidecar.text.vectors import WordVectors
 
 

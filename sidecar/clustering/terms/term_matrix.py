@@ -7,7 +7,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from sidecar.clustering.phrases import MAX_WORDS, MIN_HITS, WORD_OFFSETS, Phrases
+from sidecar.clustering.terms.phrases import MAX_WORDS, MIN_HITS, WORD_OFFSETS, Phrases
 from sidecar.text.keys import NO_KEYS, KeyIndex, keys_of
 from sidecar.text.languages import PARTS_PER_WORD
 from sidecar.text.spans import bounds_of, stretches

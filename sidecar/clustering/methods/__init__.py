@@ -1,0 +1,1 @@
+"""The three ways to group a sample, each of which returns a `Grouping`."""

@@ -1,0 +1,1 @@
+"""Which groups are real, and what each is called."""
