@@ -7,7 +7,7 @@ from huggingface_hub import hf_hub_download
 from onnxruntime import InferenceSession
 from tokenizers import Tokenizer
 
-from sidecar.text.markup import plain_text
+from sidecar.text.cleaning.markup import plain_text
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 

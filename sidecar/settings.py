@@ -15,7 +15,7 @@ from sidecar.errors import InvalidInput
 from sidecar.search.config import MEGABYTE, SearchConfig
 from sidecar.search.options import SearchOptions
 from sidecar.search.sources import Source, SourceName
-from sidecar.text.language_codes import language_code
+from sidecar.text.languages.codes import language_code
 
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 Count = Annotated[int, Meta(ge=1, le=100)]

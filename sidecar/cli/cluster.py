@@ -105,7 +105,7 @@ def _branches(clusters: list[dict[str, Any]], documents: dict[Any, Document], ex
 
 
 def _caption(document: Document) -> str:
-    from sidecar.text.markup import plain_text
+    from sidecar.text.cleaning.markup import plain_text
 
     text = document["title"] or document["snippet"]
     return plain_text(text if isinstance(text, str) else text[0])

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from sidecar.clustering.options import ClusterOptions
 from sidecar.errors import InvalidInput
-from sidecar.text.language_codes import language_code
+from sidecar.text.languages.codes import language_code
 
 MAX_TEXT_LENGTH = 10_000  # characters read of one document
 MAX_SAMPLE_TEXT = 2_000_000  # and of a whole sample, shared evenly

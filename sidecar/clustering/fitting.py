@@ -22,7 +22,7 @@ from sidecar.clustering.sample import read_sample
 from sidecar.clustering.terms.candidates import judge_phrases
 from sidecar.clustering.terms.features import Features, fit_features
 from sidecar.clustering.terms.phrases import Phrases, find_phrases
-from sidecar.text.deadline import check_time
+from sidecar.deadline import check_time
 
 _METHODS: dict[str, Callable[[Features, ClusterOptions], Grouping]] = {
     "rotated": rotated.group,

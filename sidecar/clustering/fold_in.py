@@ -16,7 +16,7 @@ from sidecar.clustering.methods.grouping import sizes_of
 from sidecar.clustering.model import Model, Node
 from sidecar.clustering.result import Membership, Result, Topic, TopicMap, memberships, topics_of
 from sidecar.clustering.som import SelfOrganisingMap, train_map
-from sidecar.text.deadline import check_time
+from sidecar.deadline import check_time
 
 
 class Window(Struct, frozen=True, dict=True):

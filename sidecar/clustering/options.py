@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta, inspect
 
 from sidecar.errors import InvalidInput, TooLarge
-from sidecar.text.language_codes import LANGUAGE_NAMES, language_code
+from sidecar.text.languages.codes import LANGUAGE_NAMES, language_code
 from sidecar.text.patterns import Patterns
 
 MAX_SAMPLE_SIZE = 2_000

@@ -9,8 +9,8 @@ from sidecar.clustering.fold_in import Window
 from sidecar.clustering.job import Job
 from sidecar.clustering.options import MAX_QUERY_LENGTH, ClusterOptions
 from sidecar.clustering.result import Result
+from sidecar.deadline import until
 from sidecar.errors import InvalidInput
-from sidecar.text.deadline import until
 from sidecar.text.vectors import WordVectors
 
 

@@ -13,7 +13,7 @@ from sidecar.errors import InvalidInput
 from sidecar.text.boilerplate import Runs, find_boilerplate, find_runs, without_boilerplate
 from sidecar.text.dictionaries import Dictionaries
 from sidecar.text.keys import NO_KEYS, KeyIndex
-from sidecar.text.language_codes import language_code
+from sidecar.text.languages.codes import language_code
 from sidecar.text.spans import stretches
 from sidecar.text.tokens import Tokens, tokenise
 

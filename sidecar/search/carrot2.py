@@ -19,7 +19,7 @@ from sidecar.search.jsontext import UNREADABLE, Json, decode_for_reading
 from sidecar.search.page import NOT_PLAIN_JSON, Page
 from sidecar.search.replies import JSON_HEADERS, no_topics, rewritten, unchanged, warning
 from sidecar.search.window import Hit, values_at
-from sidecar.text.language_codes import LANGUAGE_NAMES, language_code
+from sidecar.text.languages.codes import LANGUAGE_NAMES, language_code
 
 _UNGROUPED = "Ungrouped documents"
 

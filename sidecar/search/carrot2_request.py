@@ -17,7 +17,7 @@ from sidecar.search.jsontext import Json, check_depth, decode_request, encode, w
 from sidecar.search.options import SearchOptions
 from sidecar.search.splitting import page_target
 from sidecar.search.target import Target
-from sidecar.text.language_codes import language_code
+from sidecar.text.languages.codes import language_code
 
 ALGORITHMS = ("Lingo", "STC", "Bisecting K-Means")
 LANGUAGE_KEY = "language"  # where a document carries its own

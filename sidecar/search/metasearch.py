@@ -29,7 +29,7 @@ from sidecar.search.options import DEFAULT_WINDOW_SIZE, MAX_WINDOW_SIZE
 from sidecar.search.query_hint import query_words
 from sidecar.search.replies import JSON_HEADERS, warning
 from sidecar.search.sources import Source
-from sidecar.text.markup import plain_text
+from sidecar.text.cleaning.markup import plain_text
 
 FIELD_OPTIONS = ("language_field", "vector_field")
 _DEFAULTED = [

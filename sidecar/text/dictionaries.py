@@ -9,8 +9,8 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from sidecar.text.deadline import check_time
-from sidecar.text.languages import Grade
+from sidecar.deadline import check_time
+from sidecar.text.languages.language import Grade
 from sidecar.text.patterns import Patterns, is_pattern
 from sidecar.text.tokens import Tokens, tokenise
 from sidecar.text.words import words_of

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from sidecar.deadline import check_time
 from sidecar.text.chunks import ChunkMemory
-from sidecar.text.deadline import check_time
-from sidecar.text.detection import clues
 from sidecar.text.keys import keys_of
-from sidecar.text.languages import PARTS_PER_WORD, Grade, language
+from sidecar.text.languages.detection import clues
+from sidecar.text.languages.language import PARTS_PER_WORD, Grade, language
 from sidecar.text.vectors import WordVectors
 from sidecar.text.words import BREAK, DIVIDER, FIELD_END, split_forms, words_of
 

@@ -10,8 +10,8 @@ from math import prod
 
 import regex
 
+from sidecar.deadline import check_time
 from sidecar.errors import InvalidInput, TooLarge
-from sidecar.text.deadline import check_time
 
 MAX_PATTERNS = 500
 MAX_REPEATS = 1_000

@@ -7,9 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from sidecar.text.detection import Ballot
+from sidecar.text.cleaning.markup import strip_markup
+from sidecar.text.languages.detection import Ballot
 from sidecar.text.lexicon import FIELD_END_ROW, Lexicon, shared_lexicon
-from sidecar.text.markup import strip_markup
 from sidecar.text.spans import bounds_of, spans
 from sidecar.text.words import FIELD_END
 

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from sidecar.errors import InvalidInput
-from sidecar.text.language_codes import language_code
-from sidecar.text.sums import sum_rows
+from sidecar.text.languages.codes import language_code
+from sidecar.text.sparse_product import sum_rows
 
 _FILES = ["model.safetensors", "tokenizer.json"]
 _NUMBER_TYPES = {"F16": "<f2", "F32": "<f4", "F64": "<f8", "I8": "i1"}

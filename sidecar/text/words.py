@@ -10,7 +10,7 @@ import unicodedata
 import regex
 from icu4py.breakers import WordBreaker
 
-from sidecar.text.deadline import check_time
+from sidecar.deadline import check_time
 
 BREAK = "."
 DIVIDER = "|"

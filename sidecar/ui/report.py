@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from sidecar.text.markup import plain_text
+from sidecar.text.cleaning.markup import plain_text
 from sidecar.ui import STATIC_FOLDER
 
 SHOWN_LENGTH = 300

@@ -5,7 +5,7 @@ from pathlib import Path
 import Stemmer
 
 import sidecar
-from sidecar.text.language_codes import LANGUAGE_NAMES
+from sidecar.text.languages.codes import LANGUAGE_NAMES
 from tests.clustering.subjects import twelve
 
 DOCS = Path(__file__).parents[2] / "docs"

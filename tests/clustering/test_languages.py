@@ -2,7 +2,7 @@ import pytest
 import Stemmer
 
 import sidecar
-from sidecar.text.language_codes import LANGUAGE_NAMES
+from sidecar.text.languages.codes import LANGUAGE_NAMES
 from tests.clustering.subjects import hits, labels
 
 GERMAN = [

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sidecar.text.languages import Grade
-from sidecar.text.markup import plain_text
+from sidecar.text.cleaning.markup import plain_text
+from sidecar.text.languages.language import Grade
 from sidecar.text.tokens import tokenise
 from sidecar.text.words import split_forms, words_of
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sidecar.text.chunks import ChunkMemory
 from sidecar.text.keys import KeyIndex, keys_of
 from sidecar.text.spans import stretches
-from sidecar.text.sums import sum_rows
+from sidecar.text.sparse_product import sum_rows
 
 # Few high bits and few low ones, so that keys often share a slot or are the same.
 keys = st.lists(st.builds(lambda high, low: high << 61 | low, st.integers(0, 7), st.integers(0, 5)))

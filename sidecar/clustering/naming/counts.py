@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sidecar.clustering.methods.grouping import Grouping
 from sidecar.clustering.terms.phrases import MIN_HITS
 from sidecar.clustering.terms.term_matrix import TermMatrix
-from sidecar.text.sums import sum_rows
+from sidecar.text.sparse_product import sum_rows
 
 
 class Counts(Struct, frozen=True):

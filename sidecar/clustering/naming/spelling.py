@@ -1,7 +1,7 @@
 """Write a phrase as a person would: its commonest form in the hits, in a heading's letter case."""
 
 from sidecar.clustering.terms.phrases import Phrases
-from sidecar.text.languages import Language, language, script_of
+from sidecar.text.languages.language import Language, language, script_of
 from sidecar.text.tokens import Tokens
 from sidecar.text.words import words_of
 
@@ -44,15 +44,15 @@ def _commonest(spellings: list[str]) -> str:
 
 
 def _heading(text: str, code: str) -> str:
-    text, tongue = text.removesuffix("'s").removesuffix("’s"), language(code)
-    first, *rest = (tongue.lower(text) if _is_shouted(text) else text).split(" ")
+    text, rules = text.removesuffix("'s").removesuffix("’s"), language(code)
+    first, *rest = (rules.lower(text) if _is_shouted(text) else text).split(" ")
     if code == "en":
-        rest = [word.lower() if _is_minor(word, tongue) else _capital(word, code) for word in rest]
+        rest = [word.lower() if _is_minor(word, rules) else _capital(word, code) for word in rest]
     return " ".join([_capital(first, code), *rest])
 
 
-def _is_minor(word: str, tongue: Language) -> bool:
-    return word.lower() in tongue.stop_words and not word.isupper()
+def _is_minor(word: str, rules: Language) -> bool:
+    return word.lower() in rules.stop_words and not word.isupper()
 
 
 def _capital(word: str, code: str) -> str:

@@ -5,7 +5,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from sidecar.text.lexicon import Vectors
-from sidecar.text.sums import sum_rows
+from sidecar.text.sparse_product import sum_rows
 from sidecar.text.tokens import Tokens
 from sidecar.text.vectors import WordVectors
 

@@ -5,7 +5,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from sidecar.clustering.terms.suffix_array import Repeats, find_repeats, suffix_array
-from sidecar.text.languages import Grade
+from sidecar.text.languages.language import Grade
 from sidecar.text.spans import bounds_of, spans, stretches
 from sidecar.text.tokens import Tokens
 

@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 
 from sidecar.clustering.terms.phrases import MAX_WORDS, MIN_HITS, WORD_OFFSETS, Phrases
 from sidecar.text.keys import NO_KEYS, KeyIndex, keys_of
-from sidecar.text.languages import PARTS_PER_WORD
+from sidecar.text.languages.language import PARTS_PER_WORD
 from sidecar.text.spans import bounds_of, stretches
-from sidecar.text.sums import sum_rows
+from sidecar.text.sparse_product import sum_rows
 from sidecar.text.tokens import Tokens
 
 TITLE_WEIGHT = 1.5

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.text.sums import sum_rows
+from sidecar.text.sparse_product import sum_rows
 
 Labels = NDArray[np.intp]  # each hit's group, counted from 1; 0 for none
 

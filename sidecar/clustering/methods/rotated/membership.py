@@ -5,7 +5,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from sidecar.clustering.methods.rotated.graph import Graph, Labels, chance_shares
-from sidecar.text.sums import sum_rows
+from sidecar.text.sparse_product import sum_rows
 
 PLAINLY_ALIKE = 0.2  # a mean similarity that makes a member, whatever the other members have
 SECOND_CLOSENESS = 0.45  # for a second topic: of a typical member's closeness to it,

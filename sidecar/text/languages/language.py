@@ -10,7 +10,7 @@ import regex
 import Stemmer
 import stopwordsiso
 
-from sidecar.text.language_codes import LANGUAGE_NAMES
+from sidecar.text.languages.codes import LANGUAGE_NAMES
 
 
 class Grade:
@@ -134,5 +134,5 @@ def language(code: str) -> Language:
 
 
 def _own_list(name: str) -> frozenset[str]:
-    path = files("sidecar.text") / "lists" / name
+    path = files("sidecar.text.languages") / "lists" / name
     return frozenset(path.read_text(encoding="utf-8").split() if path.is_file() else ())

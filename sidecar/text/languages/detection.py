@@ -12,10 +12,10 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.text.language_codes import LANGUAGE_NAMES
-from sidecar.text.languages import SCRIPT_LANGUAGES, language, script_of
+from sidecar.text.languages.codes import LANGUAGE_NAMES
+from sidecar.text.languages.language import SCRIPT_LANGUAGES, language, script_of
 from sidecar.text.spans import stretches
-from sidecar.text.sums import sum_rows
+from sidecar.text.sparse_product import sum_rows
 
 # Ties go to the earlier language.
 CODES = tuple(dict.fromkeys(["en", "zh", "es", "de", "fr", "pt", "it", "ru", "ar", "hi", *LANGUAGE_NAMES]))
