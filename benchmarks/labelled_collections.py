@@ -1,0 +1,69 @@
+"""Whole labelled collections: reading them, and loading them into an index. docs/quality.md has the format."""
+
+import gzip
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from opensearchpy import helpers
+
+SECTIONS = 8
+
+
+@dataclass(frozen=True)
+class Collection:
+    name: str
+    queries: list[str]
+    documents: list[dict]  # each has a `title`, a `body` and a `topic`
+
+    @property
+    def index(self):
+        return f"benchmark-{self.name}-{len(self.documents)}"
+
+    def load(self, client):
+        """Indexes the documents unless they are there. Each has its position as its id and as `n`."""
+        if client.indices.exists(index=self.index):
+            return
+        fields = {"title": {"type": "text"}, "body": {"type": "text"}, "n": {"type": "integer"}}
+        body = {"settings": {"number_of_replicas": 0}, "mappings": {"properties": fields}}
+        client.indices.create(index=self.index, body=body)
+        # Subjects drift over time in a real index, so the first documents must be no fair sample.
+        by_topic = sorted(enumerate(self.documents), key=lambda pair: pair[1]["topic"])
+        actions = ({"_id": n, "n": n, "title": d["title"], "body": d["body"]} for n, d in by_topic)
+        helpers.bulk(client, actions, index=self.index)
+        client.indices.forcemerge(index=self.index, max_num_segments=1)
+        client.indices.refresh(index=self.index)
+
+    def digests(self):
+        """Long documents that each join unrelated ones, which they keep as their `sections`."""
+        parts = [
+            self.documents[start : start + SECTIONS] for start in range(0, len(self.documents), SECTIONS)
+        ]
+        documents = [
+            {
+                "title": f"Digest {number}",
+                "body": "\n\n".join(f"{section['title']}\n{section['body']}" for section in sections),
+                "topic": "",
+                "sections": sections,
+            }
+            for number, sections in enumerate(parts)
+        ]
+        return Collection(f"{self.name}-digests", self.queries, documents)
+
+
+def read_collections(folder):
+    """Each file's collection, by its name."""
+    files = sorted(Path(folder).glob("*.jsonl.gz"))
+    if not files:
+        raise SystemExit(f"{folder} holds no .jsonl.gz file of labelled documents.")
+    collections = {}
+    for path in files:
+        with gzip.open(path, "rt", encoding="utf-8") as lines:
+            head, *documents = map(json.loads, lines)
+        name = path.name.partition(".")[0]
+        collections[name] = Collection(name, head["queries"], documents)
+    return collections
+
+
+def matching(word):
+    return {"multi_match": {"query": word, "fields": ["title", "body"]}}
