@@ -12,12 +12,12 @@ import click
 from sidecar.cli import reading
 from sidecar.cli.flags import connect, server_flags
 from sidecar.cli.terminal import note, one_line, progress_bar
+from sidecar.ingest.loading.templates import TEMPLATES
 from sidecar.ingest.records import Rejection
-from sidecar.ingest.templates import TEMPLATES
 
 if TYPE_CHECKING:
     from sidecar.ingest.columns import Columns
-    from sidecar.ingest.indexing import Entry, Loader
+    from sidecar.ingest.loading.loader import Entry, Loader
 
 
 @click.command(short_help="Load a file or a folder into an index.")
@@ -40,7 +40,7 @@ def index(path: Path, name: str, template: str, replace: bool, **flags: Any) -> 
     HTML. A second run adds no duplicates, and an existing index is never deleted or remapped. The exit status
     is 1 if a row was rejected.
     """
-    from sidecar.ingest.indexing import Loader, keeps_origins, new_index_body
+    from sidecar.ingest.loading.loader import Loader, keeps_origins, new_index_body
 
     if not name or set(name) & set("*,") or name.startswith("_"):
         raise click.UsageError("--index takes the name of one index, such as tickets.")
@@ -67,8 +67,8 @@ def index(path: Path, name: str, template: str, replace: bool, **flags: Any) -> 
 
 def _entries(path: Path, flags: Mapping[str, Any]) -> "tuple[list[Entry], Columns, int]":
     """What can be sent, its columns, and how many rows cannot."""
-    from sidecar.ingest.indexing import to_entries
-    from sidecar.ingest.values import convert_columns
+    from sidecar.ingest.loading.loader import to_entries
+    from sidecar.ingest.loading.values import convert_columns
 
     contents, columns = reading.read(path, flags)
     entries = []

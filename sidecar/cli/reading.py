@@ -56,7 +56,7 @@ def display_name(path: Path) -> str:
 
 def read(path: Path, flags: Mapping[str, Any]) -> tuple[Contents, Columns]:
     """Read the file, and tell the user which rows were rejected and which columns were chosen."""
-    from sidecar.ingest.files import read_bytes, read_path
+    from sidecar.ingest.readers.formats import read_bytes, read_path
 
     layout = Layout(flags["encoding"], flags["delimiter"], flags["sheet"], flags["header_row"])
     if path == STANDARD_INPUT and sys.stdin.isatty():

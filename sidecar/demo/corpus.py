@@ -12,7 +12,7 @@ from typing import Any
 from opensearchpy import OpenSearch, helpers
 
 from sidecar.demo.docstrings import title_and_body
-from sidecar.ingest.templates import index_body
+from sidecar.ingest.loading.templates import index_body
 
 # Importing these has effects (one opens a browser), or they are no library for users.
 _LEFT_OUT = {

@@ -1,0 +1,1 @@
+"""The files that people have, read into records, for clustering or for loading into an index."""

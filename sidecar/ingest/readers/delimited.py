@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from sidecar.ingest.readers.tables import Row, read_table
 from sidecar.ingest.records import Contents, Layout, Rejection
-from sidecar.ingest.tables import Row, read_table
 
 _SAMPLE_LENGTH = 200_000
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from sidecar.ingest.templates import TEMPLATES, index_body
+from sidecar.ingest.loading.templates import TEMPLATES, index_body
 
-MAPPINGS = Path(__file__).parents[2] / "mappings"
+MAPPINGS = Path(__file__).parents[3] / "mappings"
 
 
 @pytest.mark.parametrize("name", TEMPLATES)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sidecar.ingest.values import convert_columns, field_type
+from sidecar.ingest.loading.values import convert_columns, field_type
 
 
 def convert(*cells, decimal_point=False):

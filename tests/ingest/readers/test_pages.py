@@ -1,6 +1,6 @@
 import pytest
 
-from sidecar.ingest.files import read_path
+from sidecar.ingest.readers.formats import read_path
 from sidecar.ingest.records import Layout
 
 PAGE = """<!doctype html><html><head><title>Café

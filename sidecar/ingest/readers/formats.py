@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 
 from sidecar.errors import InvalidInput
-from sidecar.ingest.decoding import decode
-from sidecar.ingest.delimited import read_delimited
-from sidecar.ingest.json_files import read_json
-from sidecar.ingest.pages import read_pages
+from sidecar.ingest.readers.decoding import decode
+from sidecar.ingest.readers.delimited import read_delimited
+from sidecar.ingest.readers.json_files import read_json
+from sidecar.ingest.readers.pages import read_pages
+from sidecar.ingest.readers.workbooks import read_workbook
 from sidecar.ingest.records import Contents, Layout
-from sidecar.ingest.workbooks import read_workbook
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[\]{"])')

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sidecar.errors import InvalidInput
-from sidecar.ingest.files import read_bytes
+from sidecar.ingest.readers.formats import read_bytes
 from sidecar.ingest.records import Layout
 
 HEADER = ["id", "title", "text"]

@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 
 from sidecar.errors import InvalidInput
-from sidecar.ingest.files import read_bytes
+from sidecar.ingest.readers.formats import read_bytes
 from sidecar.ingest.records import Layout
 
 DOCUMENTS = [{"title": "Otters", "tags": ["river"]}, {"title": "Line\u2028separator", "tags": []}]

@@ -11,9 +11,9 @@ from opensearchpy import OpenSearch, helpers
 
 from sidecar.ingest.client import ENCODER, error_reason
 from sidecar.ingest.columns import Columns, leaves, texts_at
+from sidecar.ingest.loading.templates import index_body
+from sidecar.ingest.loading.values import field_type
 from sidecar.ingest.records import Record, Rejection
-from sidecar.ingest.templates import index_body
-from sidecar.ingest.values import field_type
 
 ORIGIN_FIELD = "loaded_from"
 _BATCH_SIZE = 2_000

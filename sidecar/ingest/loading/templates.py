@@ -6,7 +6,7 @@ from typing import Any
 
 TEMPLATES = ("english", "multilingual")
 
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(__file__).parents[2]
 # A wheel carries the folder inside the package; a checkout has it at the top.
 _FOLDER = _PACKAGE / "mappings" if (_PACKAGE / "mappings").is_dir() else _PACKAGE.parent / "mappings"
 

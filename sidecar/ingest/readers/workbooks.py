@@ -7,8 +7,8 @@ from datetime import date, time
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from sidecar.errors import InvalidInput
+from sidecar.ingest.readers.tables import Row, read_table
 from sidecar.ingest.records import Contents, Layout
-from sidecar.ingest.tables import Row, read_table
 
 _MAYBE_THOUSANDS = re.compile(r"-?\d{1,3}[.,]\d{3}")
 

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
 from sidecar.errors import InvalidInput, TooLarge
-from sidecar.ingest.decoding import decode
+from sidecar.ingest.readers.decoding import decode
 from sidecar.ingest.records import Contents, Layout, Record, Rejection
 
 MAX_DEPTH = 10_000

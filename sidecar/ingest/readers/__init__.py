@@ -1,0 +1,1 @@
+"""Files to records. `formats` chooses the reader, and `folders` reads every file of a folder."""
