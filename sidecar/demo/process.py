@@ -74,7 +74,7 @@ def _configure(prefix: Path, folder: Path, settings: Mapping[str, str]) -> None:
         "path.data": str(folder / "data"),
         "path.logs": str(folder / "logs"),
     }
-    (config / "opensearch.yml").write_text(json.dumps({**settings, **own}))  # JSON is YAML
+    (config / "opensearch.yml").write_text(json.dumps({**own, **settings}))  # JSON is YAML
     java_options = (config / "jvm.options").read_text().splitlines(keepends=True)
     (config / "jvm.options").write_text("".join(line for line in java_options if "logs/" not in line))
     if owner := _unprivileged():
