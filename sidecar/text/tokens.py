@@ -11,7 +11,8 @@ from sidecar.text.cleaning.markup import strip_markup
 from sidecar.text.languages.detection import Ballot
 from sidecar.text.lexicon import FIELD_END_ROW, Lexicon, shared_lexicon
 from sidecar.text.spans import bounds_of, spans
-from sidecar.text.words import FIELD_END
+from sidecar.text.vectors import WordVectors
+from sidecar.text.words import FIELD_END, words_of
 
 
 class Tokens(Struct, frozen=True):
@@ -32,6 +33,20 @@ class Tokens(Struct, frozen=True):
     @property
     def hit_count(self) -> int:
         return len(self.starts) - 1
+
+    def vectors(self, positions: NDArray[np.intp], model: WordVectors) -> NDArray[np.float32]:
+        """(positions, dimensions). The longer a vector, the more its word says."""
+        table, places, scales = self.lexicon.vectors(self.senses[positions], model)
+        return table[places] * scales[:, None]
+
+    def parts(self, positions: NDArray[np.intp]) -> NDArray[np.uint64]:
+        """(positions, PARTS_PER_WORD) keys of pieces that related words share, padded with 0."""
+        return self.lexicon.parts(self.senses[positions], self.languages[0])
+
+    def written(self, start: int, length: int = 1) -> str:
+        """The phrase that begins at this token, as its hit spells it."""
+        first, *rest = self.rows[start : start + length].tolist()
+        return "".join([*words_of(self.lexicon.forms, [first]), *(self.lexicon.forms[row] for row in rest)])
 
     def of_hits(self, hits: NDArray[np.intp]) -> "Tokens":
         starts = self.starts[hits]

@@ -13,7 +13,7 @@ from sidecar.text.patterns import Patterns
 from sidecar.text.spans import spans
 from sidecar.text.tokens import Tokens
 
-GRADE_WEIGHTS = np.array([0, 0, 0, 0.4, 0.4, 1], np.float32)
+GRADE_WEIGHTS = np.array([0, 0, 0, 0, 0.4, 0.4, 1], np.float32)
 _PHRASE_WEIGHT = 0.35
 _NUMBERED_WEIGHT = 1.5
 _UBIQUITOUS_SHARE = 0.9

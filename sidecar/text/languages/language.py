@@ -18,10 +18,11 @@ class Grade:
 
     BREAK = 0  # no word: a phrase ends here
     CLAUSE = 1  # a stop word such as "is" or "my", which makes a phrase read as part of a sentence
-    STOP = 2  # counts for nothing, but may stand inside a label
-    NUMBER = 3  # may end a phrase, as in "Apollo 13"
-    WEAK = 4  # counts for little, and is no label by itself
-    CONTENT = 5
+    NEGATION = 2  # a stop word such as "not" or "without", which turns the meaning of what follows
+    STOP = 3  # counts for nothing, but may stand inside a label
+    NUMBER = 4  # may end a phrase, as in "Apollo 13" and "Vitamin A"
+    WEAK = 5  # counts for little, and is no label by itself
+    CONTENT = 6
 
 
 # The first language of a script reads that script's words inside any other script's text.
