@@ -13,8 +13,8 @@ from msgspec import Meta
 from sidecar.clustering.options import describe_options, parse_options
 from sidecar.errors import InvalidInput
 from sidecar.search.config import MEGABYTE, SearchConfig
+from sidecar.search.metasearch.sources import Source, SourceName
 from sidecar.search.options import SearchOptions
-from sidecar.search.sources import Source, SourceName
 from sidecar.text.languages.codes import language_code
 
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]

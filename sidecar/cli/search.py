@@ -84,7 +84,7 @@ def _branches(aggregation: dict[str, Any], fields: list[str]) -> list[Branch]:
 
 
 def _caption(hit: dict[str, Any], fields: list[str]) -> str:
-    from sidecar.search.window import values_at
+    from sidecar.search.wire.dotted_paths import values_at
     from sidecar.text.cleaning.markup import plain_text
 
     values = (value for field in fields for value in values_at(hit.get("_source", {}), field))

@@ -9,7 +9,7 @@ from typing import Any
 
 from sidecar.errors import InvalidInput
 from sidecar.ingest.records import Record
-from sidecar.search.window import values_at
+from sidecar.search.wire.dotted_paths import values_at
 
 # Most telling first.
 _TITLES = [

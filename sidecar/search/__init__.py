@@ -1,12 +1,13 @@
 """Searches with topics: what to ask the backend, and what to answer.
 
-One search passes through these modules, in this order:
+`service.py` is the way in, and `pipeline.py` is one search from start to end. They call on these folders,
+of which each may import only those below it:
 
-    routes, detection        is it ours? If not, it is relayed
-    service                  which endpoint? `templates` and `carrot2` translate theirs
-    splitting, aggregation   the caller's page, and the `shoc` aggregations
-    searcher                 sends the page, and runs each aggregation's recipe beside it
-    topics                   the recipe: `discovery`, `window`, `clusterer`, `buckets`, `sub_aggregations`
-    courier, fetching        the recipe's requests, under the caller's credentials and the time budget
-    page, replies            the topics joined to the untouched page
+    carrot2, metasearch   the two other protocols that lead to topics
+    answer                topics written as buckets, and joined to the caller's page
+    fetch                 the further searches that bring the hits' text, within the time budget
+    request               recognising a request for topics, and taking `shoc` out of it
+    wire                  HTTP messages and JSON text, in the backend's manner
+
+Everything runs as coroutines on the worker's event loop. Only long computations go to a thread.
 """

@@ -1,11 +1,12 @@
 """The engine as a service: a gate that sheds load, a time budget, and a cache of results."""
 
+import asyncio
 import hashlib
 import logging
-import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
@@ -16,6 +17,7 @@ from sidecar.clustering.pipeline import cluster_documents
 from sidecar.clustering.result import Result
 from sidecar.errors import BackendError, InvalidInput, OutOfTime, TooLarge, frames_of
 from sidecar.search.config import MEGABYTE, SearchConfig
+from sidecar.search.threads import Outcome, offload
 
 Documents = Sequence[Mapping[str, Any]]
 
@@ -48,49 +50,61 @@ class _Cached(NamedTuple):
 class Clusterer:
     def __init__(self, config: SearchConfig) -> None:
         self._config = config
-        self._gate = threading.Semaphore(config.max_in_flight)
+        self._in_flight = 0
         # Threads share one core, so more jobs at once would only fill memory and all finish late.
         # Large jobs queue apart, where they hold up nothing but each other.
-        self._usual_lanes, self._large_lane = threading.Semaphore(2), threading.Semaphore(1)
+        self._usual_lanes, self._large_lane = asyncio.Semaphore(2), asyncio.Semaphore(1)
         self._cache: LRUCache[bytes, _Cached] = LRUCache(_CACHE_BYTES, getsizeof=lambda entry: entry.weight)
-        self._lock = threading.Lock()
 
     @contextmanager
     def admission(self) -> Iterator[bool]:
         """Whether there is room for one more clustered request, which then holds its place."""
-        admitted = self._gate.acquire(blocking=False)
+        admitted = self._in_flight < self._config.max_in_flight
+        self._in_flight += admitted
         try:
             yield admitted
         finally:
-            if admitted:
-                self._gate.release()
+            self._in_flight -= admitted
 
-    def cluster_within_budget(self, documents: Documents, query: str, options: ClusterOptions) -> Result:
+    async def cluster_within_budget(
+        self, documents: Documents, query: str, options: ClusterOptions
+    ) -> Result:
         """For callers that already hold their documents. Raises OutOfTime when shed, too."""
         with self.admission() as admitted:
             if not admitted:
                 raise Overloaded
-            return self.cluster(documents, query, options, time.monotonic() + self._config.time_budget)
+            return await self.cluster(documents, query, options, time.monotonic() + self._config.time_budget)
 
-    def cluster(self, documents: Documents, query: str, options: ClusterOptions, deadline: float) -> Result:
-        # The key is all that the result is made of, so only a caller who has read that text can get it.
-        content = msgspec.json.encode([documents, query, options])
-        key = hashlib.sha256(content).digest()
-        with self._lock:
-            if cached := self._cache.get(key):
-                return cached.result
-        large = len(content) > _LARGE_CONTENT or min(len(documents), options.sample_size) > _LARGE_SAMPLE
-        with _turn(self._large_lane if large else self._usual_lanes, deadline):
-            started = time.monotonic()
-            result = cluster_documents(
-                documents, query, options, vectors=self._config.vectors, deadline=deadline
-            )
-            self._config.observer.stage("cluster", time.monotonic() - started)
-        weight = 20_000 + 3_000 * result.sampled + len(content)  # roughly the memory that it holds
+    async def cluster(
+        self, documents: Documents, query: str, options: ClusterOptions, deadline: float
+    ) -> Result:
+        """For callers that have been admitted. `deadline` is a `time.monotonic()` value."""
+        key, size = _fingerprint(documents, query, options)
+        if cached := self._cache.get(key):
+            return cached.result
+        engine = partial(cluster_documents, vectors=self._config.vectors, deadline=deadline)
+        large = size > _LARGE_CONTENT or min(len(documents), options.sample_size) > _LARGE_SAMPLE
+        result = await self.compute(engine, documents, query, options, deadline=deadline, large=large)
+        weight = 20_000 + 3_000 * result.sampled + size  # roughly the memory that it holds
         if weight <= _CACHE_BYTES:
-            with self._lock:
-                self._cache[key] = _Cached(result, weight)
+            self._cache[key] = _Cached(result, weight)
         return result
+
+    async def compute(
+        self, work: Callable[..., Outcome], *arguments: Any, deadline: float, large: bool = False
+    ) -> Outcome:
+        """Run some of the engine in a thread, once the queue for jobs of its size has room."""
+        lanes = self._large_lane if large else self._usual_lanes
+        try:
+            async with asyncio.timeout(deadline - time.monotonic()):
+                await lanes.acquire()
+        except TimeoutError:
+            raise Overloaded from None
+        try:
+            with self._config.observer.timing("cluster"):
+                return await offload(work, *arguments)
+        finally:
+            lanes.release()
 
     def report(self, error: Exception) -> str:
         """Count an answer that goes out without topics, and give the reason that its caller may see."""
@@ -103,11 +117,7 @@ class Clusterer:
         return f"Clustering failed with {type(error).__name__}. The sidecar's log says where."
 
 
-@contextmanager
-def _turn(lanes: threading.Semaphore, deadline: float) -> Iterator[None]:
-    if not lanes.acquire(timeout=max(deadline - time.monotonic(), 0)):
-        raise Overloaded
-    try:
-        yield
-    finally:
-        lanes.release()
+def _fingerprint(documents: Documents, query: str, options: ClusterOptions) -> tuple[bytes, int]:
+    """The key is all that a result is made of, so only a caller who has read that text can get it."""
+    content = msgspec.json.encode([documents, query, options])
+    return hashlib.sha256(content).digest(), len(content)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -24,13 +27,19 @@ class Limits:
 
 
 class Observer:
-    """Hears what the service does, from any thread. Both arguments come from short fixed lists."""
+    """Hears what the service does. Both arguments come from short fixed lists."""
 
     def stage(self, name: str, seconds: float) -> None:
         """`name` is page, discovery, window, cluster, sub_aggregations or merge."""
 
     def degraded(self, cause: str) -> None:
         """`cause` is overload, time_budget, backend, limit, input or engine."""
+
+    @contextmanager
+    def timing(self, stage: str) -> Iterator[None]:
+        started = time.monotonic()
+        yield
+        self.stage(stage, time.monotonic() - started)
 
 
 @dataclass(frozen=True)

@@ -1,73 +1,53 @@
-"""The search service: which requests are the sidecar's, and who answers each."""
+"""The way in: which requests are the sidecar's, and who answers each."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sidecar.errors import InvalidInput
-from sidecar.search import carrot2, templates
-from sidecar.search.bodies import too_large
+from sidecar.search.carrot2 import answer as carrot2
 from sidecar.search.clusterer import Clusterer
 from sidecar.search.config import SearchConfig
-from sidecar.search.detection import asks_for_topics, is_unmistakable
-from sidecar.search.exchange import Backend, Reply, Request
-from sidecar.search.replies import refusal_reply
-from sidecar.search.routes import Endpoint, classify
-from sidecar.search.searcher import Searcher
-from sidecar.search.splitting import split_request
-
-
-@dataclass(frozen=True)
-class Plan:
-    endpoint: Endpoint
-    request: Request
+from sidecar.search.pipeline import Pipeline
+from sidecar.search.request import templates
+from sidecar.search.request.recognition import Endpoint, Recognised, recognise
+from sidecar.search.request.splitting import Split, split_request
+from sidecar.search.threads import offload
+from sidecar.search.wire.messages import Backend, Reply, Request, header
 
 
 class SearchService:
     def __init__(self, backend: Backend, config: SearchConfig) -> None:
         self._backend, self._config = backend, config
         self.clusterer = Clusterer(config)
-        self._searcher = Searcher(backend, config, self.clusterer)
+        self._pipeline = Pipeline(backend, config, self.clusterer)
 
-    def plan(self, request: Request) -> Plan | None:
-        """None means that the same bytes are relayed. No I/O happens here."""
-        endpoint = classify(request.method, request.target)
-        if endpoint and asks_for_topics(endpoint, request, self._config.limits.body_size):
-            return Plan(endpoint, request)
-        return None
+    async def recognise(self, endpoint: Endpoint, request: Request) -> Recognised | None:
+        """None means that the same bytes are relayed. Raises InvalidInput if the body cannot be read."""
+        size = None if header(request.headers, "content-encoding") else len(request.body)
+        return await offload(recognise, endpoint, request, self._config.limits, size=size)
 
-    def refuse_oversized(self, request: Request) -> Reply | None:
-        """For a request that holds only the opening of its body. None means that it is relayed."""
-        limit = self._config.limits.body_size
-        endpoint = classify(request.method, request.target)
-        if endpoint and is_unmistakable(endpoint, request, limit):
-            return refusal_reply(too_large(limit))
-        return None
-
-    def answer(self, plan: Plan, *, shed: bool = False) -> Reply:
-        """Blocks. Raises BackendError only when the caller's own search got no answer."""
-        try:
-            return self._route(plan.endpoint, plan.request, shed)
-        except InvalidInput as error:
-            return refusal_reply(error)
-
-    def _route(self, endpoint: Endpoint, request: Request, shed: bool) -> Reply:
-        batched = endpoint in (Endpoint.MULTI_SEARCH, Endpoint.MULTI_TEMPLATE)
-        match endpoint:
+    async def answer(self, recognised: Recognised) -> Reply:
+        """Raises InvalidInput for a bad request, and BackendError if the caller's own search fails."""
+        match recognised.endpoint:
             case Endpoint.SEARCH | Endpoint.MULTI_SEARCH:
-                return self._searcher.answer(split_request(request, self._config, batched=batched), shed=shed)
+                return await self._pipeline.answer(await self._split(recognised))
             case Endpoint.TEMPLATE | Endpoint.MULTI_TEMPLATE:
-                rendered = templates.resolve(self._backend, request, self._config.limits, batched=batched)
+                rendered = await templates.resolve(self._backend, recognised, self._config.limits)
                 if isinstance(rendered, Reply):
                     return rendered
-                split = split_request(rendered.request, self._config, batched=batched)
-                return self._searcher.answer(
-                    replace(split, refusals=split.refusals | rendered.failures), shed=shed
+                split = await self._split(rendered.searches)
+                return await self._pipeline.answer(
+                    replace(split, refusals=split.refusals | rendered.failures)
                 )
             case Endpoint.CARROT2:
-                return carrot2.answer(self._backend, self._config, self.clusterer, request, shed=shed)
+                return await carrot2.answer(self._backend, self._config, self.clusterer, recognised.request)
             case Endpoint.ALGORITHMS:
-                return carrot2.list_algorithms(request)
+                return carrot2.list_algorithms(recognised.request)
             case Endpoint.ASYNC_SEARCH:
                 raise InvalidInput(
                     "Topics are not served by asynchronous search, whose answer is collected later from the "
                     "backend alone. Send this search to [_search]."
                 )
+
+    async def _split(self, recognised: Recognised) -> Split:
+        size = sum(len(header_line) + len(body) for header_line, body in recognised.lines)
+        return await offload(split_request, recognised, self._config, size=size)

@@ -1,6 +1,8 @@
-"""The Flask application: searches that ask for topics, and the sidecar's own paths."""
+"""The Flask application: the sidecar's own paths, all under `/_shoc/`."""
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any
 
 import msgspec
 from flask import Blueprint, Flask, Response, redirect, request, send_from_directory
@@ -8,24 +10,46 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 from werkzeug.wrappers import Response as AnyResponse
 
+from sidecar.search.cluster_api import answer_cluster, plain_request
 from sidecar.search.clusterer import Clusterer
 from sidecar.search.config import SearchConfig
-from sidecar.search.exchange import Reply
-from sidecar.search.metasearch import Metasearch
-from sidecar.search.replies import error_reply
+from sidecar.search.metasearch.service import Metasearch
 from sidecar.search.service import SearchService
+from sidecar.search.threads import offload
+from sidecar.search.wire.messages import Reply
+from sidecar.search.wire.replies import error_reply
 from sidecar.ui import CONTENT_SECURITY_POLICY, STATIC_FOLDER
 from sidecar.web import metrics
-from sidecar.web.cluster_api import answer_cluster, plain_request
+from sidecar.web.caller import Caller, HungUp
 from sidecar.web.failures import failure_reply
 from sidecar.web.openapi import describe_api
-from sidecar.web.wsgi import PLAN_KEY, REQUEST_KEY, SEARCH_PATH
+
+
+class _Flask(Flask):
+    """Its `async def` views run on the worker's event loop, which owns the connections to the backend."""
+
+    def __init__(self) -> None:
+        super().__init__(__name__, static_folder=None)
+        self._loop = asyncio.get_running_loop()
+
+    def async_to_sync(self, func: Callable[..., Coroutine[Any, Any, Any]]) -> Callable[..., Any]:
+        async def while_connected(**arguments: Any) -> Any:
+            with _caller().while_connected():
+                return await func(**arguments)
+
+        def view(**arguments: Any) -> Any:
+            return asyncio.run_coroutine_threadsafe(while_connected(**arguments), self._loop).result()
+
+        return view
 
 
 def create_app(
-    service: SearchService, metasearch: Metasearch, config: SearchConfig, backend_up: Callable[[], bool]
+    service: SearchService,
+    metasearch: Metasearch,
+    config: SearchConfig,
+    backend_up: Callable[[], Awaitable[bool]],
 ) -> Flask:
-    app = Flask(__name__, static_folder=None)
+    app = _Flask()
     app.url_map.merge_slashes = False  # Flask would redirect, to an address made from the Host header
     own = Blueprint("own", __name__, url_prefix="/_shoc")
     _add_clustering(own, service.clusterer, metasearch, config)
@@ -34,9 +58,9 @@ def create_app(
     own.after_request(_with_browser_protections)
     app.register_blueprint(own)
 
-    @app.route(SEARCH_PATH, methods=["GET", "POST"])
-    def search_with_topics() -> Response:
-        return _response(service.answer(request.environ[PLAN_KEY]))
+    @app.errorhandler(HungUp)
+    def hung_up(_: HungUp) -> Response:
+        return Response(status=HungUp.STATUS)
 
     @app.errorhandler(HTTPException)
     def no_such_path(error: HTTPException) -> Response:
@@ -57,26 +81,27 @@ def _add_clustering(
     own: Blueprint, clusterer: Clusterer, metasearch: Metasearch, config: SearchConfig
 ) -> None:
     @own.post("/cluster")
-    def cluster() -> Response:
-        return _response(answer_cluster(request.environ[REQUEST_KEY], clusterer, config))
+    async def cluster() -> Response:
+        return _response(await answer_cluster(_caller().as_request(), clusterer, config))
 
     @own.post("/metasearch")
-    def search_sources() -> Response:
-        return _response(metasearch.answer(plain_request(request.environ[REQUEST_KEY], config.limits)))
+    async def search_sources() -> Response:
+        plain = await offload(plain_request, _caller().as_request(), config.limits)
+        return _response(await metasearch.answer(plain))
 
     @own.get("/metasearch")
-    def list_sources() -> Response:
-        return _response(metasearch.list_sources(request.environ[REQUEST_KEY]))
+    async def list_sources() -> Response:
+        return _response(await metasearch.list_sources(_caller().as_request()))
 
 
-def _add_operations(own: Blueprint, config: SearchConfig, backend_up: Callable[[], bool]) -> None:
+def _add_operations(own: Blueprint, config: SearchConfig, backend_up: Callable[[], Awaitable[bool]]) -> None:
     @own.get("/health")
     def health() -> Response:
         return _json({"status": "ok"})
 
     @own.get("/ready")
-    def ready() -> Response:
-        if backend_up():
+    async def ready() -> Response:
+        if await backend_up():
             return _json({"status": "ready"})
         return _response(error_reply(503, "shoc_backend_exception", "No backend node answers."))
 
@@ -110,6 +135,12 @@ def _with_browser_protections(response: Response) -> Response:
     for name in [name for name, _ in response.headers if name.lower().startswith("access-control-")]:
         del response.headers[name]  # a backend's refusal may carry them
     return response
+
+
+def _caller() -> Caller:
+    """WSGI joins repeated headers and respells their names, so the backend gets them from here."""
+    caller: Caller = request.environ["asgi.scope"]["caller"]
+    return caller
 
 
 def _response(reply: Reply) -> Response:

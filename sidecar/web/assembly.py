@@ -6,17 +6,18 @@ from functools import partial
 
 from sidecar.clustering.warming import warm_up
 from sidecar.search.config import MEGABYTE, Limits, Observer, SearchConfig
-from sidecar.search.metasearch import Metasearch
+from sidecar.search.metasearch.service import Metasearch
+from sidecar.search.metasearch.sources import Source
 from sidecar.search.service import SearchService
-from sidecar.search.sources import Source
 from sidecar.settings import Settings
 from sidecar.text.vectors import WordVectors
-from sidecar.web import metrics, tls
+from sidecar.web import metrics
 from sidecar.web.app import create_app
+from sidecar.web.backend import tls
+from sidecar.web.backend.node import Timeouts
+from sidecar.web.backend.upstream import Upstream
 from sidecar.web.gateway import Gateway
 from sidecar.web.logs import log
-from sidecar.web.node import Timeouts
-from sidecar.web.upstream import Upstream
 
 _READY_SECONDS = 2
 

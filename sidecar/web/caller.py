@@ -1,21 +1,26 @@
 """The client's side of one request. Only this module speaks ASGI."""
 
 import asyncio
+import string
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import quote, unquote
 
-from sidecar.search.exchange import Reply, Request
-from sidecar.web.headers import RawHeaders, as_bytes, as_text, find, request_headers
-from sidecar.web.upstream import Outgoing
+from sidecar.search.wire.messages import Reply, Request
+from sidecar.web.backend.headers import RawHeaders, as_bytes, as_text, find, request_headers
+from sidecar.web.backend.upstream import Outgoing
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
+Application = Callable[[Any, Any, Any], Awaitable[None]]
 
 
 class HungUp(Exception):
     """The client left before it had its answer."""
+
+    STATUS = 499  # nginx's code for it
 
 
 class Caller:
@@ -30,7 +35,7 @@ class Caller:
         self.route = "relay"  # its label in logs and metrics
         self.warned = False  # whether the answer says that topics are missing or incomplete
         self.break_off: Callable[[], None] = scope["break_off"]
-        self._receive, self._send = receive, send
+        self._scope, self._receive, self._send = scope, receive, send
 
     @property
     def opaque_id(self) -> str | None:
@@ -65,8 +70,24 @@ class Caller:
         if self.method != "HEAD":
             headers = [header for header in headers if header[0] != b"content-length"]
             headers.append((b"content-length", b"%d" % len(reply.body)))
+        self.warned = _warns(headers)
         await self.start(reply.status, headers)
         await self.write(reply.body, more=False)
+
+    async def hand_over(self, application: Application) -> None:
+        """Let another ASGI application answer, once the body has been read. Its scope has this `caller`."""
+        path, _, query = self.target.partition(b"?")
+        scope = self._scope | {"caller": self, "path": unquote(path), "query_string": _ascii(query)}
+
+        async def receive() -> Message:
+            return {"type": "http.request", "body": self.body, "more_body": False}
+
+        async def send(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                self.status, self.warned = message["status"], _warns(message["headers"])
+            await self._send(message)
+
+        await application(scope, receive, send)
 
     @contextmanager
     def while_connected(self) -> Iterator[None]:
@@ -102,3 +123,11 @@ class Caller:
         self.whole = not message["more_body"]
         data: bytes = message["body"]
         return data
+
+
+def _ascii(query: bytes) -> bytes:
+    return quote(query, safe=string.punctuation).encode()
+
+
+def _warns(headers: RawHeaders) -> bool:
+    return any(name == b"warning" and b" shoc-sidecar " in text for name, text in headers)

@@ -1,8 +1,8 @@
 """Every exception's answer, in the backend's error envelope."""
 
 from sidecar.errors import BackendError, BackendTimeout, InvalidInput, OutOfTime
-from sidecar.search.exchange import Reply
-from sidecar.search.replies import error_reply, refusal_reply
+from sidecar.search.wire.messages import Reply
+from sidecar.search.wire.replies import error_reply, refusal_reply
 from sidecar.web.logs import log
 
 _ANSWERS = [  # subclasses first

@@ -7,10 +7,10 @@ import msgspec
 from msgspec import Meta
 
 from sidecar.clustering.options import ClusterOptions
-from sidecar.search.jsontext import Json
-from sidecar.search.metasearch import FIELD_OPTIONS, MetasearchRequest
+from sidecar.search.cluster_api import MAX_DOCUMENTS
+from sidecar.search.metasearch.service import FIELD_OPTIONS, MetasearchRequest
 from sidecar.search.options import SearchOptions
-from sidecar.web.cluster_api import MAX_DOCUMENTS
+from sidecar.search.wire.jsontext import Json
 
 DocumentId = str | int | float
 

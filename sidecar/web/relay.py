@@ -2,9 +2,9 @@
 
 from contextlib import nullcontext
 
+from sidecar.web.backend.headers import response_headers
+from sidecar.web.backend.upstream import Upstream
 from sidecar.web.caller import Caller
-from sidecar.web.headers import response_headers
-from sidecar.web.upstream import Upstream
 
 
 async def relay(caller: Caller, upstream: Upstream) -> None:

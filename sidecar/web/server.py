@@ -25,7 +25,7 @@ from gunicorn.workers.base import Worker
 
 from sidecar.errors import InvalidInput
 from sidecar.settings import Settings
-from sidecar.web import tls
+from sidecar.web.backend import tls
 from sidecar.web.logs import log, logging_config
 from sidecar.web.protocol import RawTargetProtocol
 

@@ -4,10 +4,10 @@ import dataclasses
 import json
 import re
 
-from sidecar.search.exchange import Reply
+from sidecar.search.wire.messages import Reply
+from sidecar.web.backend.headers import find
+from sidecar.web.backend.upstream import Upstream
 from sidecar.web.caller import Caller
-from sidecar.web.headers import find
-from sidecar.web.upstream import Upstream
 
 # What the Python, JavaScript, Java, Go, Ruby and .NET clients ask. With any other metric or
 # parameter, such as `pretty` or `filter_path`, it is a person or a tool that asks.

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sidecar.search.metasearch_merging import Found, merge, normalised
-from sidecar.search.window import Identity
+from sidecar.search.fetch.hits import Identity
+from sidecar.search.metasearch.merging import Found, merge, normalised
 
 
 def ranking(source, *urls):

@@ -3,7 +3,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from sidecar.search.sources import Source
+from sidecar.search.metasearch.sources import Source
 
 FAR = {"backend": "https://far.example"}
 

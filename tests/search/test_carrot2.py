@@ -2,7 +2,7 @@
 
 import pytest
 
-from sidecar.search.carrot2_request import _glob
+from sidecar.search.carrot2.request import _glob
 from sidecar.text.patterns import Patterns
 from tests.search.asking import (
     JAGUAR,

@@ -1,8 +1,9 @@
 """The cache and the queues in front of the engine."""
 
+import asyncio
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
@@ -18,13 +19,17 @@ def titled(*titles):
     return [{"title": title} for title in titles]
 
 
+def clustered(clusterer, documents, query, options):
+    return asyncio.run(clusterer.cluster_within_budget(documents, query, options))
+
+
 @pytest.fixture
 def clusterer():
     return Clusterer(SearchConfig(time_budget=60))
 
 
 def test_the_cache_is_keyed_by_content_query_and_options(clusterer):
-    cluster = clusterer.cluster_within_budget
+    cluster = partial(clustered, clusterer)
     first = cluster(titled("red apples", "red pears"), "fruit", OPTIONS)
     assert cluster(titled("red apples", "red pears"), "fruit", OPTIONS) is first
     assert cluster(titled("red apples", "red plums"), "fruit", OPTIONS) is not first
@@ -37,9 +42,9 @@ def test_the_cache_is_keyed_by_content_query_and_options(clusterer):
 
 def test_the_cache_forgets_the_oldest_results(clusterer):
     documents = titled(*["red apples"] * 100)
-    results = [clusterer.cluster_within_budget(documents, f"query {n}", OPTIONS) for n in range(80)]
-    assert clusterer.cluster_within_budget(documents, "query 79", OPTIONS) is results[-1]
-    assert clusterer.cluster_within_budget(documents, "query 0", OPTIONS) is not results[0]
+    results = [clustered(clusterer, documents, f"query {n}", OPTIONS) for n in range(80)]
+    assert clustered(clusterer, documents, "query 79", OPTIONS) is results[-1]
+    assert clustered(clusterer, documents, "query 0", OPTIONS) is not results[0]
 
 
 def test_a_large_job_holds_up_only_other_large_ones(clusterer, monkeypatch):
@@ -53,13 +58,16 @@ def test_a_large_job_holds_up_only_other_large_ones(clusterer, monkeypatch):
 
     monkeypatch.setattr(module, "cluster_documents", held)
     many, large = titled(*["red apples"] * 600), ClusterOptions(semantic=False, sample_size=600)
-    with ThreadPoolExecutor() as threads:
-        first = threads.submit(clusterer.cluster_within_budget, many, "hold", large)
-        assert running.wait(30)
+
+    async def scenario():
+        first = asyncio.create_task(clusterer.cluster_within_budget(many, "hold", large))
+        assert await asyncio.to_thread(running.wait, 30)
         try:
             with pytest.raises(Overloaded):
-                clusterer.cluster(many, "second", large, time.monotonic() + 0.05)
-            assert clusterer.cluster_within_budget(many, "usual", OPTIONS).sampled == 100
+                await clusterer.cluster(many, "second", large, time.monotonic() + 0.05)
+            assert (await clusterer.cluster_within_budget(many, "usual", OPTIONS)).sampled == 100
         finally:
             release.set()
-        assert first.result().sampled == 600
+        assert (await first).sampled == 600
+
+    asyncio.run(scenario())

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import Raw
 
-from sidecar.search.filter_path import filtered
-from sidecar.search.jsontext import encode
+from sidecar.search.wire.filter_path import filtered
+from sidecar.search.wire.jsontext import encode
 from tests.search.corpus import load
 from tests.web.wire import call
 

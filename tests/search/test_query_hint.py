@@ -1,6 +1,6 @@
 import pytest
 
-from sidecar.search.query_hint import query_words
+from sidecar.search.request.query_hint import query_words
 
 
 def match(text):

@@ -7,15 +7,15 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from sidecar.errors import InvalidInput
-from sidecar.search import carrot2_request, sub_aggregations
-from sidecar.search.aggregation import holds_shoc
+from sidecar.search.answer import sub_aggregations
+from sidecar.search.carrot2 import request as carrot2_request
 from sidecar.search.config import SearchConfig
-from sidecar.search.detection import asks_for_topics
-from sidecar.search.exchange import Request
-from sidecar.search.jsontext import decode_request, encode
-from sidecar.search.replies import refusal_reply
-from sidecar.search.routes import Endpoint, classify
-from sidecar.search.splitting import split_request
+from sidecar.search.request.aggregation import holds_shoc
+from sidecar.search.request.recognition import Endpoint, classify, recognise
+from sidecar.search.request.splitting import split_request
+from sidecar.search.wire.jsontext import decode_request, encode
+from sidecar.search.wire.messages import Request
+from sidecar.search.wire.replies import refusal_reply
 
 CONFIG = SearchConfig()
 HEADERS = (("content-type", "application/json"),)
@@ -77,11 +77,10 @@ ASKING = st.builds(
 
 def split_or_refuse(target, body, headers=HEADERS):
     request = Request("POST", target, headers, body)
-    endpoint = classify("POST", target)
-    if not asks_for_topics(endpoint, request, CONFIG.limits.body_size):
-        return None
     try:
-        split = split_request(request, CONFIG, batched=endpoint is Endpoint.MULTI_SEARCH)
+        if not (recognised := recognise(classify("POST", target), request, CONFIG.limits)):
+            return None
+        split = split_request(recognised, CONFIG)
     except InvalidInput as error:
         assert json.loads(refusal_reply(error).body)["status"] in (400, 413)
         return error

@@ -1,7 +1,7 @@
 import pytest
 
-from sidecar.search.text_fields import prose_fields, title_fields
-from sidecar.search.window import values_at
+from sidecar.search.fetch.text_fields import prose_fields, title_fields
+from sidecar.search.wire.dotted_paths import values_at
 
 PROSE = "Otters build their dens in the river bank, and they hunt for fish at dawn and at dusk."
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sidecar.errors import BackendError
-from sidecar.web.connection import Connection
+from sidecar.web.backend.connection import Connection
 
 
 @st.composite

@@ -2,7 +2,9 @@
 
 import gzip
 import json
+import os
 import random
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -69,7 +71,9 @@ def test_the_engine_raises(backend_url, jaguars, direct, tmp_path):
         "import sidecar.search.clusterer as clusterer\n"
         "clusterer.cluster_documents = lambda documents, *_, **__: int(str(documents))\n"
     )
-    with running_sidecar(backend_url, env={"PYTHONPATH": str(tmp_path)}) as sidecar:
+    with running_sidecar(
+        backend_url, env={"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+    ) as sidecar:
         answer = call(sidecar.url, "POST", f"/{jaguars}/_search", CLUSTERED)
         assert_hits_without_topics(answer, direct, "ValueError")
         own = call(sidecar.url, "POST", "/_shoc/cluster", {"documents": [{"title": "Jaguar"}]})

@@ -1,10 +1,11 @@
 from pathlib import Path
 
 from sidecar.clustering import documents, options
+from sidecar.search import cluster_api
 from sidecar.search.config import MEGABYTE, SearchConfig
 from sidecar.search.options import MAX_FIELDS, MAX_WINDOW_SIZE
 from sidecar.text import lexicon, patterns, words
-from sidecar.web import cluster_api, gateway, protocol
+from sidecar.web import gateway, protocol
 
 
 def test_the_table_of_limits_agrees_with_the_code():
@@ -30,7 +31,7 @@ def test_the_table_of_limits_agrees_with_the_code():
         config.limits.window_bytes / MEGABYTE,
         config.time_budget,
         config.max_in_flight,
-        gateway.SEARCH_THREADS,
+        gateway.FLASK_THREADS,
         documents.MAX_TEXT_LENGTH,
         documents.MAX_SAMPLE_TEXT,
         words.MAX_WORD_LENGTH,

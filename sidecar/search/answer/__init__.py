@@ -1,0 +1,1 @@
+"""Topics written as buckets, and joined to the caller's own page."""

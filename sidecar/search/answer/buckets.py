@@ -1,0 +1,109 @@
+"""Topics in the shape of a `terms` aggregation, which is all that typed clients can parse."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+from msgspec import Raw
+
+from sidecar.clustering.result import OTHER_ID, Result, Topic
+from sidecar.search.fetch.hits import Identity, selecting
+from sidecar.search.request.aggregation import Aggregation, Order
+from sidecar.search.wire.jsontext import Json
+
+
+@dataclass(frozen=True)
+class Bucket:
+    id: str
+    label: str
+    score: float
+    phrases: Sequence[str]
+    doc_count: int
+    filter: Json
+    subtopics: list["Bucket"]
+    # Of the sub-aggregations, as the backend wrote them.
+    results: dict[str, Raw] = field(default_factory=dict)
+
+
+def to_buckets(result: Result, identities: list[Identity]) -> list[Bucket]:
+    return [_bucket(topic, identities) for topic in result.with_other_topics]
+
+
+def _bucket(topic: Topic, identities: list[Identity]) -> Bucket:
+    hits = [identities[position] for position in topic.members.tolist()]
+    subtopics = [_bucket(subtopic, identities) for subtopic in topic.subtopics]
+    return Bucket(topic.id, topic.label, topic.score, topic.phrases, len(hits), selecting(hits), subtopics)
+
+
+def to_aggregation(aggregation: Aggregation, report: Json, buckets: list[Bucket], *, typed: bool) -> Json:
+    """The .NET client tells aggregations apart by the order of their keys, so that order is fixed."""
+    written = {"meta": aggregation.meta | {"shoc": report}, **_terms(buckets, aggregation.order, typed)}
+    return {("sterms#" if typed else "") + aggregation.name: written}
+
+
+def _terms(siblings: list[Bucket], order: Order, typed: bool) -> Json:
+    value, subtopics = ("scripted_metric#shoc", "sterms#subtopics") if typed else ("shoc", "subtopics")
+    written = [
+        {
+            "key": bucket.label,
+            "doc_count": bucket.doc_count,
+            value: {"value": _value(bucket)},
+            **bucket.results,
+            subtopics: _terms(bucket.subtopics, order, typed),
+        }
+        for bucket in _ordered(siblings, order, typed)
+    ]
+    return {"doc_count_error_upper_bound": 0, "sum_other_doc_count": 0, "buckets": written}
+
+
+def to_map(result: Result, identities: list[Identity]) -> Json | None:
+    if result.map is None:
+        return None
+    memberships = result.memberships(range(len(identities)))
+    cells = [
+        msgspec.to_builtins(hit) | {"x": x, "y": y, "topics": [membership.id for membership in topics]}
+        for hit, (x, y), topics in zip(identities, result.map.cells, memberships, strict=True)
+    ]
+    return {
+        "width": result.map.width,
+        "height": result.map.height,
+        "u_matrix": result.map.u_matrix,
+        "cells": cells,
+    }
+
+
+def _value(bucket: Bucket) -> Json:
+    value = {"id": bucket.id, "score": bucket.score, "phrases": bucket.phrases, "filter": bucket.filter}
+    return value | {"other": True} if bucket.id == OTHER_ID else value
+
+
+def _ordered(siblings: list[Bucket], order: Order, typed: bool) -> list[Bucket]:
+    """`Other topics` stays last, and so does a topic that lacks the metric."""
+    for path, descending in reversed(order):
+        values = {bucket.id: _sort_value(bucket, path, typed) for bucket in siblings}
+        ranked = [bucket for bucket in siblings if values[bucket.id] is not None and bucket.id != OTHER_ID]
+        rest = [bucket for bucket in siblings if values[bucket.id] is None or bucket.id == OTHER_ID]
+        siblings = sorted(ranked, key=lambda bucket: values[bucket.id], reverse=descending) + rest
+    return siblings
+
+
+def _sort_value(bucket: Bucket, path: str, typed: bool) -> Any:
+    if path == "_count":
+        return bucket.doc_count
+    if path in ("_key", "_term"):
+        return bucket.label
+    # A path is names joined by `>`, and then perhaps one of several values: `recent>price.avg`, `took[95.0]`.
+    node: Any = msgspec.json.decode(msgspec.json.encode(bucket.results))
+    metric = ""
+    for step in path.split(">"):
+        children = {key.partition("#")[2] if typed else key: child for key, child in node.items()}
+        name, *metrics = [step] if step in children else re.split(r"[.\[]", step.rstrip("]"), maxsplit=1)
+        node, metric = children.get(name), "".join(metrics)
+        if not isinstance(node, dict):
+            return None
+    values = node["values"] if isinstance(node.get("values"), dict) else node
+    found = (values.get(key) for key in ((metric, f"{metric}.0") if metric else ("value", "doc_count")))
+    return next((value for value in found if isinstance(value, int | float) and not math.isnan(value)), None)

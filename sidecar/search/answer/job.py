@@ -1,0 +1,33 @@
+"""One `shoc` aggregation under way, with all that it may call on."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from sidecar.search.answer.buckets import Bucket, to_aggregation
+from sidecar.search.answer.page import Page
+from sidecar.search.clusterer import Clusterer
+from sidecar.search.config import Observer
+from sidecar.search.fetch.discovery import Discovery
+from sidecar.search.fetch.fetcher import Fetcher
+from sidecar.search.request.aggregation import Aggregation
+from sidecar.search.request.search import Search
+from sidecar.search.wire.jsontext import Json
+
+
+@dataclass(frozen=True)
+class Job:
+    search: Search
+    aggregation: Aggregation
+    page: Callable[[], Awaitable[Page]]  # waits for the caller's own hits
+    fetcher: Fetcher  # shared by the aggregations of one request
+    discovery: Discovery
+    clusterer: Clusterer
+    observer: Observer
+
+    @property
+    def typed(self) -> bool:
+        return self.search.target.flag("typed_keys")
+
+    def written(self, report: Json, buckets: list[Bucket]) -> Json:
+        """The aggregation under its key in the answer, with `report` as its `meta.shoc`."""
+        return to_aggregation(self.aggregation, report, buckets, typed=self.typed)

@@ -1,0 +1,64 @@
+"""`POST /_shoc/cluster`: the Python API over HTTP, for documents that the caller already holds."""
+
+import codecs
+import dataclasses
+import time
+
+import msgspec
+
+from sidecar.clustering.options import ClusterOptions, describe_options, parse_options
+from sidecar.errors import InvalidInput, TooLarge
+from sidecar.search.clusterer import Clusterer, Overloaded
+from sidecar.search.config import Limits, SearchConfig
+from sidecar.search.options import MAX_WINDOW_SIZE
+from sidecar.search.threads import offload
+from sidecar.search.wire.bodies import plain_body
+from sidecar.search.wire.jsontext import Json, check_depth, decode_for_reading, encode
+from sidecar.search.wire.messages import Reply, Request
+from sidecar.search.wire.replies import JSON_HEADERS
+from sidecar.search.wire.target import Target
+
+MAX_DOCUMENTS = MAX_WINDOW_SIZE
+# Each `[]` or `{}` takes thirty times its size once it is parsed.
+MAX_BRACKETS = 500_000
+
+_OBJECT = msgspec.json.Decoder(Json)
+
+
+def plain_request(request: Request, limits: Limits) -> Request:
+    """A request to one of the sidecar's own paths, decompressed and within the limits on size."""
+    body = plain_body(request, limits.body_size).removeprefix(codecs.BOM_UTF8)
+    if body.count(b"[") + body.count(b"{") > MAX_BRACKETS:
+        raise TooLarge(f"The body holds over {MAX_BRACKETS:,} opening brackets. Send only what is clustered.")
+    return dataclasses.replace(request, body=body)
+
+
+async def answer_cluster(request: Request, clusterer: Clusterer, config: SearchConfig) -> Reply:
+    deadline = time.monotonic() + config.time_budget
+    with clusterer.admission() as admitted:
+        if not admitted:
+            raise Overloaded
+        documents, query, options = await offload(_parse, request, config)
+        result = await clusterer.cluster(documents, query, options, deadline)
+    pretty = Target.parse(request.target).flag("pretty")
+    return Reply(200, JSON_HEADERS, await offload(lambda: encode(result.to_dict(), pretty=pretty)))
+
+
+def _parse(request: Request, config: SearchConfig) -> tuple[list[Json], str, ClusterOptions]:
+    values = _decode(plain_request(request, config.limits).body, config.limits)
+    documents, query = values.pop("documents", None), values.pop("query", "")
+    if not isinstance(documents, list):
+        raise InvalidInput("The body needs [documents]: a list of objects, each with a title or a snippet.")
+    if len(documents) > MAX_DOCUMENTS:
+        raise TooLarge(f"[documents] holds {len(documents):,}. Send at most {MAX_DOCUMENTS:,}.")
+    values = config.defaults.beneath(values, describe_options(ClusterOptions))
+    return documents, query, parse_options(ClusterOptions, values)
+
+
+def _decode(body: bytes, limits: Limits) -> Json:
+    try:
+        values = decode_for_reading(body, _OBJECT)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"The body must be a JSON object with [documents]: {error}.") from None
+    check_depth(values, limits.json_depth)
+    return values

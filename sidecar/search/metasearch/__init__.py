@@ -1,0 +1,1 @@
+"""One query to several sources, merged and clustered as a whole."""

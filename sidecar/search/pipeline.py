@@ -1,0 +1,136 @@
+"""A search with topics, from start to end. Whatever befalls the topics, the caller gets the page."""
+
+import time
+from collections import defaultdict
+from functools import partial
+
+import msgspec
+
+from sidecar.errors import InvalidInput
+from sidecar.search.answer import sub_aggregations
+from sidecar.search.answer.assignments import assign_page
+from sidecar.search.answer.buckets import to_buckets
+from sidecar.search.answer.job import Job
+from sidecar.search.answer.page import NOT_PLAIN_JSON, Pages, Topics
+from sidecar.search.answer.report import to_report, window_gaps, with_gaps
+from sidecar.search.budget import Budget
+from sidecar.search.clusterer import Clusterer, Overloaded
+from sidecar.search.config import SearchConfig
+from sidecar.search.fetch.discovery import Discovery
+from sidecar.search.fetch.fetcher import Fetcher
+from sidecar.search.fetch.window import Fields, Window, fetch_window, to_document, window_body
+from sidecar.search.request.splitting import Split
+from sidecar.search.threads import offload
+from sidecar.search.wire.jsontext import UNREADABLE, encode
+from sidecar.search.wire.messages import Backend, Reply
+from sidecar.search.wire.replies import JSON_HEADERS, no_topics, rewritten, unchanged
+
+
+class Pipeline:
+    def __init__(self, backend: Backend, config: SearchConfig, clusterer: Clusterer) -> None:
+        self._backend, self._config, self._clusterer = backend, config, clusterer
+        self._discovery = Discovery()
+
+    async def answer(self, split: Split) -> Reply:
+        """Send the caller's own search, find each aggregation's topics beside it, and join them."""
+        budget, pages = Budget(self._config.time_budget), Pages(split.items, batched=split.batched)
+        max_size = self._config.limits.window_bytes // max(split.aggregations, 1)
+        with self._clusterer.admission() as admitted:
+            async with Fetcher(self._backend, budget, max_size) as fetcher:
+                jobs = self._jobs(split, fetcher, pages)
+                running = [fetcher.start(find_topics(job) if admitted else _shed()) for _, job in jobs]
+
+                with self._config.observer.timing("page"):
+                    reply = await self._backend.send(split.page)
+                if reply.status != 200:
+                    return reply
+                budget.start()
+                try:
+                    await pages.read(reply.body)
+                except UNREADABLE:
+                    return self._unmerged(split, reply)
+
+                topics: dict[int, dict[str, Topics]] = defaultdict(dict)
+                for (position, job), task in zip(jobs, running, strict=True):
+                    if pages.succeeded(position):
+                        try:
+                            found = await task
+                        except Exception as error:
+                            found = self._without_topics(job, error)
+                        topics[position][job.aggregation.name] = found
+
+        with self._config.observer.timing("merge"):
+            try:
+                return await offload(_merge, split, reply, pages, topics, fetcher.warnings)
+            except UNREADABLE:
+                return self._unmerged(split, reply)
+
+    def _jobs(self, split: Split, fetcher: Fetcher, pages: Pages) -> list[tuple[int, Job]]:
+        """One for each aggregation, with the position of its search in the batch."""
+        services = fetcher, self._discovery, self._clusterer, self._config.observer
+        return [
+            (position, Job(item.search, aggregation, partial(pages.at, position), *services))
+            for position, item in split.items.items()
+            for aggregation in item.aggregations
+        ]
+
+    def _without_topics(self, job: Job, error: Exception) -> Topics:
+        reason = self._clusterer.report(error)
+        job.fetcher.warnings.append(no_topics(reason))
+        return Topics(job.written({"error": reason}, []), {})
+
+    def _unmerged(self, split: Split, reply: Reply) -> Reply:
+        if split.refusals:  # their placeholders would pass for searches that found nothing
+            envelope = next(iter(split.refusals.values()))
+            return Reply(envelope["status"], JSON_HEADERS, encode(envelope))
+        return unchanged(reply, self._clusterer.report(InvalidInput(NOT_PLAIN_JSON)))
+
+
+async def find_topics(job: Job) -> Topics:
+    """The topics of a search's top hits: fetch their text, cluster it, and fill the buckets."""
+    fields, window = await _fetch_text(job)
+
+    started = time.monotonic()
+    documents = [to_document(hit, fields) for hit in window.hits]
+    identities = [hit.identity for hit in window.hits]
+    options = msgspec.structs.replace(
+        job.aggregation.options, language_field=fields.language_field, vector_field=fields.vector_field
+    )
+    result = await job.clusterer.cluster(
+        documents, job.search.query_words, options, job.fetcher.budget.deadline
+    )
+    report = to_report(result, identities, fields, time.monotonic() - started)
+
+    page = await job.page()
+    assigning = job.fetcher.start(assign_page(job, page, fields, result, identities))
+    computed = await sub_aggregations.compute(job, to_buckets(result, identities), identities)
+    assignments, unassigned = await assigning
+
+    report = with_gaps(report, [*window_gaps(job, page, window, documents), *unassigned, *computed.gaps])
+    return Topics(job.written(report, computed.buckets) | computed.pipelines, assignments)
+
+
+async def _fetch_text(job: Job) -> tuple[Fields, Window]:
+    search, options = job.search, job.aggregation.options
+    if likely := job.discovery.likely_fields(search, options):
+        # If discovery agrees, the window is then under way already.
+        job.fetcher.prefetch(search.request(window_body(search, likely, options.hits_to_read)))
+    with job.observer.timing("discovery"):
+        fields = await job.discovery.fields(job.fetcher, search, options)
+    with job.observer.timing("window"):
+        body = window_body(search, fields, options.hits_to_read)
+        return fields, await fetch_window(job.fetcher, search, body, "the window")
+
+
+async def _shed() -> Topics:
+    raise Overloaded
+
+
+def _merge(
+    split: Split,
+    reply: Reply,
+    pages: Pages,
+    topics: dict[int, dict[str, Topics]],
+    warnings: list[tuple[str, str]],
+) -> Reply:
+    return rewritten(split.request, reply, pages.merged(topics, split.refusals), warnings)

@@ -1,0 +1,1 @@
+"""HTTP messages and JSON text, read and written as the backend does."""

@@ -1,0 +1,1 @@
+"""The way to a search cluster: connections, nodes, failover and TLS."""
