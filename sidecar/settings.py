@@ -21,6 +21,8 @@ Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 Count = Annotated[int, Meta(ge=1, le=100)]
 
 _SEARCH = SearchConfig()
+_MEMORY_MB = 128
+_MEMORY_A_BODY = 12
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -64,7 +66,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     connect_timeout: Annotated[Seconds, Meta(description="Seconds to connect to a node.")] = 5
     stall_timeout: Annotated[
         Seconds,
-        Meta(description="Seconds of silence after which a node is given up, unless it answers a probe."),
+        Meta(
+            description="Seconds of silence after which the sidecar gives up on a node that also ignores a "
+            "probe, or on a client whose search it holds in memory."
+        ),
     ] = 30
     search_timeout: Annotated[
         Seconds | None, Meta(description="Seconds to wait for a search on a live node. Unlimited when unset.")
@@ -84,6 +89,13 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     max_body_mb: Annotated[
         Count, Meta(description="Megabytes in a request for topics, both as sent and decompressed.")
     ] = _SEARCH.limits.body_size // MEGABYTE
+    max_memory_mb: Annotated[
+        Annotated[int, Meta(ge=1, le=100_000)] | None,
+        Meta(
+            description="Megabytes that one worker may hold of request bodies and of the backend's answers. "
+            f"When unset, {_MEMORY_MB}, or {_MEMORY_A_BODY} times `max_body_mb` if that is more."
+        ),
+    ] = None
     defaults: Annotated[
         dict[str, Any], Meta(description="This server's defaults for any option of the aggregation.")
     ] = {}
@@ -120,6 +132,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
             self.default_options()
         except InvalidInput as error:
             raise InvalidInput(f"Setting [defaults]: {error}") from None
+
+    def memory_bytes(self) -> int:
+        return MEGABYTE * (self.max_memory_mb or max(_MEMORY_MB, _MEMORY_A_BODY * self.max_body_mb))
 
     def default_options(self) -> SearchOptions:
         return parse_options(SearchOptions, self.defaults)

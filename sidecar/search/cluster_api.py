@@ -10,6 +10,7 @@ from sidecar.clustering.options import ClusterOptions, describe_options, parse_o
 from sidecar.errors import InvalidInput, TooLarge
 from sidecar.search.clusterer import Clusterer, Overloaded
 from sidecar.search.config import Limits, SearchConfig
+from sidecar.search.memory import hold
 from sidecar.search.options import MAX_WINDOW_SIZE
 from sidecar.search.threads import offload
 from sidecar.search.wire.bodies import plain_body
@@ -28,8 +29,10 @@ _OBJECT = msgspec.json.Decoder(Json)
 def plain_request(request: Request, limits: Limits) -> Request:
     """A request to one of the sidecar's own paths, decompressed and within the limits on size."""
     body = plain_body(request, limits.body_size).removeprefix(codecs.BOM_UTF8)
-    if body.count(b"[") + body.count(b"{") > MAX_BRACKETS:
+    brackets = body.count(b"[") + body.count(b"{")
+    if brackets > MAX_BRACKETS:
         raise TooLarge(f"The body holds over {MAX_BRACKETS:,} opening brackets. Send only what is clustered.")
+    hold(3 * len(body) + 100 * brackets)
     return dataclasses.replace(request, body=body)
 
 

@@ -17,6 +17,7 @@ from sidecar.clustering.pipeline import cluster_documents
 from sidecar.clustering.result import Result
 from sidecar.errors import BackendError, InvalidInput, OutOfTime, TooLarge, frames_of
 from sidecar.search.config import MEGABYTE, SearchConfig
+from sidecar.search.memory import MemoryFull
 from sidecar.search.threads import Outcome, offload
 
 Documents = Sequence[Mapping[str, Any]]
@@ -35,6 +36,7 @@ class Overloaded(OutOfTime):
 
 _CAUSES = {
     Overloaded: "overload",
+    MemoryFull: "overload",
     OutOfTime: "time_budget",
     BackendError: "backend",
     TooLarge: "limit",
@@ -79,7 +81,7 @@ class Clusterer:
         self, documents: Documents, query: str, options: ClusterOptions, deadline: float
     ) -> Result:
         """For callers that have been admitted. `deadline` is a `time.monotonic()` value."""
-        key, size = _fingerprint(documents, query, options)
+        key, size = await offload(_fingerprint, documents, query, options)
         if cached := self._cache.get(key):
             return cached.result
         engine = partial(cluster_documents, vectors=self._config.vectors, deadline=deadline)

@@ -22,6 +22,7 @@ class Limits:
 
     body_size: int = 10 * MEGABYTE  # both on the wire and decompressed
     json_depth: int = 100
+    json_values: int = 250_000  # in a search's body; an empty object takes 25 times its size once parsed
     aggregations: int = 32  # `shoc` aggregations in one request, over all the items of an _msearch
     window_bytes: int = 32 * MEGABYTE  # of a window; the aggregations of one request share it evenly
 

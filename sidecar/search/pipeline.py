@@ -19,17 +19,18 @@ from sidecar.search.config import SearchConfig
 from sidecar.search.fetch.discovery import Discovery
 from sidecar.search.fetch.fetcher import Fetcher
 from sidecar.search.fetch.window import Fields, Window, fetch_window, to_document, window_body
+from sidecar.search.logins import Logins
 from sidecar.search.request.splitting import Split
 from sidecar.search.threads import offload
 from sidecar.search.wire.jsontext import UNREADABLE, encode
-from sidecar.search.wire.messages import Backend, Reply
+from sidecar.search.wire.messages import Backend, Overflow, Reply
 from sidecar.search.wire.replies import JSON_HEADERS, no_topics, rewritten, unchanged
 
 
 class Pipeline:
     def __init__(self, backend: Backend, config: SearchConfig, clusterer: Clusterer) -> None:
         self._backend, self._config, self._clusterer = backend, config, clusterer
-        self._discovery = Discovery()
+        self._discovery, self._logins = Discovery(), Logins()
 
     async def answer(self, split: Split) -> Reply:
         """Send the caller's own search, find each aggregation's topics beside it, and join them."""
@@ -38,17 +39,18 @@ class Pipeline:
         with self._clusterer.admission() as admitted:
             async with Fetcher(self._backend, budget, max_size) as fetcher:
                 jobs = self._jobs(split, fetcher, pages)
-                running = [fetcher.start(find_topics(job) if admitted else _shed()) for _, job in jobs]
+                early = self._logins.accepted(split.page.headers)
+                running = [fetcher.start(_run(job, admitted=admitted, early=early)) for _, job in jobs]
 
-                with self._config.observer.timing("page"):
-                    reply = await self._backend.send(split.page)
-                if reply.status != 200:
-                    return reply
-                budget.start()
                 try:
+                    if (reply := await self._send_page(split)).status != 200:
+                        return reply
+                    budget.start()
                     await pages.read(reply.body)
+                except Overflow as overflow:
+                    return self._unmerged(split, overflow.reply, overflow)
                 except UNREADABLE:
-                    return self._unmerged(split, reply)
+                    return self._unmerged(split, reply, InvalidInput(NOT_PLAIN_JSON))
 
                 topics: dict[int, dict[str, Topics]] = defaultdict(dict)
                 for (position, job), task in zip(jobs, running, strict=True):
@@ -63,7 +65,13 @@ class Pipeline:
             try:
                 return await offload(_merge, split, reply, pages, topics, fetcher.warnings)
             except UNREADABLE:
-                return self._unmerged(split, reply)
+                return self._unmerged(split, reply, InvalidInput(NOT_PLAIN_JSON))
+
+    async def _send_page(self, split: Split) -> Reply:
+        with self._config.observer.timing("page"):
+            reply = await self._backend.send(split.page)
+        self._logins.note(split.page.headers, reply.status)
+        return reply
 
     def _jobs(self, split: Split, fetcher: Fetcher, pages: Pages) -> list[tuple[int, Job]]:
         """One for each aggregation, with the position of its search in the batch."""
@@ -79,11 +87,19 @@ class Pipeline:
         job.fetcher.warnings.append(no_topics(reason))
         return Topics(job.written({"error": reason}, []), {})
 
-    def _unmerged(self, split: Split, reply: Reply) -> Reply:
+    def _unmerged(self, split: Split, reply: Reply, cause: Exception) -> Reply:
         if split.refusals:  # their placeholders would pass for searches that found nothing
             envelope = next(iter(split.refusals.values()))
             return Reply(envelope["status"], JSON_HEADERS, encode(envelope))
-        return unchanged(reply, self._clusterer.report(InvalidInput(NOT_PLAIN_JSON)))
+        return unchanged(reply, self._clusterer.report(cause))
+
+
+async def _run(job: Job, *, admitted: bool, early: bool) -> Topics:
+    if not admitted:
+        raise Overloaded
+    if not early:
+        await job.page()  # which shows that the backend accepts the caller's credentials
+    return await find_topics(job)
 
 
 async def find_topics(job: Job) -> Topics:
@@ -120,10 +136,6 @@ async def _fetch_text(job: Job) -> tuple[Fields, Window]:
     with job.observer.timing("window"):
         body = window_body(search, fields, options.hits_to_read)
         return fields, await fetch_window(job.fetcher, search, body, "the window")
-
-
-async def _shed() -> Topics:
-    raise Overloaded
 
 
 def _merge(

@@ -7,12 +7,15 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from sidecar.deadline import abandoned
+from sidecar.deadline import abandoned, check_time
 
 Outcome = TypeVar("Outcome")
 
-_SMALL_INPUT = 16 * 1024  # bytes; the change of threads would take longer than the work
-_THREADS = ThreadPoolExecutor(32, "compute")
+SMALL_INPUT = 16 * 1024  # bytes; the change of threads would take longer than the work
+_LARGE_INPUT = 1024 * 1024
+_THREADS = ThreadPoolExecutor(16, "compute")
+# Few at a time, because their copies add up, and apart, so that they hold up nothing but each other.
+_THREADS_FOR_LARGE = ThreadPoolExecutor(2, "compute-large")
 
 
 async def offload(work: Callable[..., Outcome], *arguments: Any, size: int | None = None) -> Outcome:
@@ -20,14 +23,22 @@ async def offload(work: Callable[..., Outcome], *arguments: Any, size: int | Non
 
     Cancelling stops the work at its next `check_time`, and waits for that: until then it holds its memory.
     """
-    if size is not None and size <= _SMALL_INPUT:
+    if size is not None and size <= SMALL_INPUT:
         return work(*arguments)
     context, unwanted = contextvars.copy_context(), threading.Event()
     context.run(abandoned.set, unwanted)
-    running = asyncio.get_running_loop().run_in_executor(_THREADS, context.run, work, *arguments)
+    threads = _THREADS_FOR_LARGE if size and size > _LARGE_INPUT else _THREADS
+    running = asyncio.get_running_loop().run_in_executor(
+        threads, context.run, _unless_abandoned, work, arguments
+    )
     try:
         return await asyncio.shield(running)
     except asyncio.CancelledError:
         unwanted.set()
         await asyncio.gather(running, return_exceptions=True)
         raise
+
+
+def _unless_abandoned(work: Callable[..., Outcome], arguments: tuple[Any, ...]) -> Outcome:
+    check_time()  # it may have waited long for a thread
+    return work(*arguments)

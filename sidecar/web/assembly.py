@@ -70,4 +70,4 @@ def _create_gateway(
     flask = create_app(service, metasearch, config, partial(upstream.reachable, _READY_SECONDS))
     warm_up(config.vectors)  # again, or the first request would wait while the pages it writes are copied
     log.info("worker_ready")
-    return Gateway(upstream, service, flask, config.limits.body_size, settings.publish_address)
+    return Gateway(upstream, service, flask, settings)

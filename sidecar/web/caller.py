@@ -2,11 +2,14 @@
 
 import asyncio
 import string
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import quote, unquote
 
+from sidecar.errors import SidecarError
+from sidecar.search.memory import MemoryFull, Use, hold
 from sidecar.search.wire.messages import Reply, Request
 from sidecar.web.backend.headers import RawHeaders, as_bytes, as_text, find, request_headers
 from sidecar.web.backend.upstream import Outgoing
@@ -16,6 +19,9 @@ Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 Application = Callable[[Any, Any, Any], Awaitable[None]]
 
+_SLOWEST_UPLOAD = 16 * 1024  # bytes a second; without it, a byte now and then would hold memory for good
+_PIECE = 256 * 1024
+
 
 class HungUp(Exception):
     """The client left before it had its answer."""
@@ -23,18 +29,22 @@ class HungUp(Exception):
     STATUS = 499  # nginx's code for it
 
 
+class Stalled(SidecarError):
+    """The client stopped sending a body that the worker holds."""
+
+
 class Caller:
-    def __init__(self, scope: Message, receive: Receive, send: Send) -> None:
+    def __init__(self, scope: Message, receive: Receive, send: Send, stall_timeout: float) -> None:
         self.method: str = scope["method"]
-        self.target: bytes = scope["target"]
-        self.headers: RawHeaders = scope["headers"]
+        self.target: bytes = scope["headers"][0][1]  # where `protocol` puts it, exactly as it came
+        self.headers: RawHeaders = scope["headers"][1:]
         self.scheme: str = scope["scheme"]
         self.body = b""  # as much as has been read
         self.whole = False  # whether that is all of it
         self.status = 0  # until the answer begins
         self.route = "relay"  # its label in logs and metrics
         self.warned = False  # whether the answer says that topics are missing or incomplete
-        self.break_off: Callable[[], None] = scope["break_off"]
+        self._stall_timeout = self._patience = stall_timeout
         self._scope, self._receive, self._send = scope, receive, send
 
     @property
@@ -42,13 +52,25 @@ class Caller:
         value = find(self.headers, b"x-opaque-id")
         return None if value is None else value.decode("latin-1")
 
+    async def read_start(self) -> None:
+        """Read the first of the body, which is all of a small one."""
+        while not (self.whole or self.body):
+            self.body = await self._next_chunk()
+
     async def read(self, limit: int) -> None:
-        """Read the body until it ends or passes `limit`."""
+        """Read the body until it ends, passes `limit`, or would fill the worker's memory."""
         chunks, size = [], 0
-        while not self.whole and size <= limit:
-            chunks.append(await self._next_chunk())
-            size += len(chunks[-1])
+        with suppress(MemoryFull):
+            while not self.whole and size <= limit:
+                chunks.append(await self._next_chunk_in_time())
+                size += len(chunks[-1])
+                hold(2 * len(chunks[-1]), Use.UPLOAD)  # the chunks, and then the whole
         self.body = b"".join(chunks)
+
+    async def remainder(self) -> AsyncIterator[bytes]:
+        """What `read` has left. The worker still holds what that read, so this may not stall either."""
+        while not self.whole:
+            yield await self._next_chunk_in_time()
 
     def as_request(self) -> Request:
         headers = as_text(request_headers(self.headers))
@@ -67,17 +89,23 @@ class Caller:
 
     async def reply(self, reply: Reply) -> None:
         headers = as_bytes(reply.headers)
-        if self.method != "HEAD":
+        if self.method != "HEAD" and reply.rest is None:
             headers = [header for header in headers if header[0] != b"content-length"]
             headers.append((b"content-length", b"%d" % len(reply.body)))
         self.warned = _warns(headers)
         await self.start(reply.status, headers)
-        await self.write(reply.body, more=False)
+        await self._write_held(reply.body, more=reply.rest is not None)
+        if reply.rest:
+            with self.while_connected():
+                async for data in reply.rest:
+                    await self._write_held(data, more=True)
+            await self.write(b"", more=False)
 
     async def hand_over(self, application: Application) -> None:
         """Let another ASGI application answer, once the body has been read. Its scope has this `caller`."""
         path, _, query = self.target.partition(b"?")
-        scope = self._scope | {"caller": self, "path": unquote(path), "query_string": _ascii(query)}
+        scope = self._scope | {"caller": self, "headers": self.headers}
+        scope |= {"path": unquote(path), "query_string": _ascii(query)}
 
         async def receive() -> Message:
             return {"type": "http.request", "body": self.body, "more_body": False}
@@ -85,7 +113,9 @@ class Caller:
         async def send(message: Message) -> None:
             if message["type"] == "http.response.start":
                 self.status, self.warned = message["status"], _warns(message["headers"])
-            await self._send(message)
+                await self._send(message)
+            else:
+                await self._write_held(message["body"], more=message.get("more_body", False))
 
         await application(scope, receive, send)
 
@@ -111,6 +141,32 @@ class Caller:
             raise
         finally:
             watcher.cancel()
+
+    async def _write_held(self, data: bytes, *, more: bool) -> None:
+        """In pieces, so that the request and its account last until the client has taken nearly all."""
+        if len(data) <= _PIECE and not more:
+            await self.write(data, more=False)
+            return
+        for start in range(0, len(data), _PIECE):
+            try:
+                async with asyncio.timeout(self._stall_timeout):
+                    await self.write(data[start : start + _PIECE], more=True)
+            except TimeoutError:
+                raise HungUp from None
+        if not more:
+            await self.write(b"", more=False)
+
+    async def _next_chunk_in_time(self) -> bytes:
+        """Waiting uses the patience up, and each byte that comes restores a little of it."""
+        started = time.monotonic()
+        try:
+            async with asyncio.timeout(self._patience):
+                data = await self._next_chunk()
+        except TimeoutError:
+            raise Stalled("The body of the request stalled, or came too slowly. Send it again.") from None
+        earned = len(data) / _SLOWEST_UPLOAD - (time.monotonic() - started)
+        self._patience = min(self._patience + earned, self._stall_timeout)
+        return data
 
     async def _rest(self) -> AsyncIterator[bytes]:
         while not self.whole:

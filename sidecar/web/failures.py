@@ -1,8 +1,11 @@
 """Every exception's answer, in the backend's error envelope."""
 
+from dataclasses import replace
+
 from sidecar.errors import BackendError, BackendTimeout, InvalidInput, OutOfTime
 from sidecar.search.wire.messages import Reply
 from sidecar.search.wire.replies import error_reply, refusal_reply
+from sidecar.web.caller import Stalled
 from sidecar.web.logs import log
 
 _ANSWERS = [  # subclasses first
@@ -13,6 +16,9 @@ _ANSWERS = [  # subclasses first
 
 
 def failure_reply(error: Exception, opaque_id: str | None) -> Reply:
+    if isinstance(error, Stalled):
+        reply = error_reply(408, "shoc_upload_timeout_exception", str(error))
+        return replace(reply, headers=(*reply.headers, ("connection", "close")))
     if isinstance(error, InvalidInput):
         return refusal_reply(error)
     if isinstance(error, BackendError):

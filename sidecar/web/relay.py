@@ -3,12 +3,11 @@
 from contextlib import nullcontext
 
 from sidecar.web.backend.headers import response_headers
-from sidecar.web.backend.upstream import Upstream
+from sidecar.web.backend.upstream import Outgoing, Upstream
 from sidecar.web.caller import Caller
 
 
-async def relay(caller: Caller, upstream: Upstream) -> None:
-    outgoing = caller.as_outgoing()
+async def relay(caller: Caller, outgoing: Outgoing, upstream: Upstream) -> None:
     # The backend cancels a search whose connection closes. A write goes ahead, as it would there.
     with caller.while_connected() if outgoing.repeatable else nullcontext():
         node, connection = await upstream.open(outgoing)

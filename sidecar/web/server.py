@@ -27,7 +27,7 @@ from sidecar.errors import InvalidInput
 from sidecar.settings import Settings
 from sidecar.web.backend import tls
 from sidecar.web.logs import log, logging_config
-from sidecar.web.protocol import RawTargetProtocol
+from sidecar.web.protocol import raw_target_protocol
 
 # OpenSearch never closes an idle connection, and some clients fail their next request when one is.
 _KEEP_ALIVE_SECONDS = 24 * 3600
@@ -35,6 +35,8 @@ _KEEP_ALIVE_SECONDS = 24 * 3600
 _THREAD_SWITCH_SECONDS = 0.0005
 # New objects between two runs of the cycle collector, which would otherwise scan each window three times.
 _COLLECTOR_THRESHOLDS = 5_000, 2, 2
+# The backend stores documents nested 1,000 deep, and `filter_path` walks them.
+_RECURSION_LIMIT = 2_500
 # By their numbers in glibc's malloc.h. Left alone, it gives threads heaps of their own, and keeps the
 # largest arrays that a worker has ever freed.
 _MALLOC_SETTINGS = {
@@ -68,6 +70,7 @@ def _tune_runtime() -> None:
     # Workers take a core each, and threads that a library starts as it loads would not survive the fork.
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
     sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
+    sys.setrecursionlimit(_RECURSION_LIMIT)
     gc.set_threshold(*_COLLECTOR_THRESHOLDS)
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):  # macOS allows fewer than it states
@@ -149,7 +152,7 @@ class _Worker(Worker):  # type: ignore[misc]
             site.create_app,
             factory=True,
             loop="uvloop",
-            http=RawTargetProtocol,
+            http=raw_target_protocol(site.settings.stall_timeout),
             ws="none",
             lifespan="off",
             log_config=None,

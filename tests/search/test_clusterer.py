@@ -8,6 +8,8 @@ from functools import partial
 import pytest
 
 from sidecar.clustering.options import ClusterOptions
+from sidecar.deadline import check_time
+from sidecar.errors import OutOfTime
 from sidecar.search import clusterer as module
 from sidecar.search.clusterer import Clusterer, Overloaded
 from sidecar.search.config import SearchConfig
@@ -69,5 +71,27 @@ def test_a_large_job_holds_up_only_other_large_ones(clusterer, monkeypatch):
         finally:
             release.set()
         assert (await first).sampled == 600
+
+    asyncio.run(scenario())
+
+
+def test_the_engine_stops_when_nobody_waits_for_it(clusterer):
+    running, ended = threading.Event(), []
+
+    def endless():
+        running.set()
+        try:
+            while True:
+                check_time()
+        except OutOfTime as error:
+            ended.append(error)
+
+    async def scenario():
+        task = asyncio.create_task(clusterer.compute(endless, deadline=time.monotonic() + 60))
+        assert await asyncio.to_thread(running.wait, 30)
+        task.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await task
+        assert ended
 
     asyncio.run(scenario())

@@ -57,7 +57,7 @@ def test_depth_is_limited_only_for_topics(sidecar_url, library):
     assert labels(search(sidecar_url, target, with_topics(nested(45))))
     assert "at most 100 levels" in reason_of(call(sidecar_url, "POST", target, with_topics(nested(55))))
     assert search(sidecar_url, target, nested(55) | {"stats": ["shoc"]})["hits"]["hits"]
-    bottomless = b'{"aggs":{"t":{"shoc":{}}},"query":' + b"[" * 1_000_000
+    bottomless = b'{"aggs":{"t":{"shoc":{}}},"query":' + b"[" * 100_000
     assert "nested too deeply" in reason_of(call(sidecar_url, "POST", target, bottomless))
 
 

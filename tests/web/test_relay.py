@@ -8,9 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.serving import running_sidecar, wait_until
-from tests.web.wire import Exchange, call, call_raw, connect, open_socket, stand_in
-
-MEGABYTE = 1024 * 1024
+from tests.web.wire import MEGABYTE, Exchange, call, call_raw, connect, growth_during, open_socket, stand_in
 
 
 def test_headers_arrive_as_sent_but_for_hop_by_hop_ones(rig):
@@ -142,19 +140,6 @@ def test_an_upload_that_breaks_off_is_not_completed(rig):
 def test_a_refusal_that_comes_before_the_upload_ends_is_relayed(backend_url, sidecar_url):
     head = b"POST /_bulk HTTP/1.1\r\nHost: x\r\nContent-Length: 999999999\r\n\r\n"
     assert call_raw(sidecar_url, head + b"{}\n").status == call_raw(backend_url, head + b"{}\n").status == 413
-
-
-def growth_during(sidecar, work):
-    """The most that the worker's resident memory grew."""
-    [worker] = sidecar.workers()
-    before = peak = worker.memory_info().rss
-    with ThreadPoolExecutor(1) as pool:
-        outcome = pool.submit(work)
-        while not outcome.done():
-            peak = max(peak, worker.memory_info().rss)
-            time.sleep(0.005)
-    outcome.result()
-    return peak - before
 
 
 @pytest.mark.parametrize("chunked", [False, True])

@@ -5,11 +5,14 @@ import json
 import socket
 import struct
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
+MEGABYTE = 1024 * 1024
 JSON = {"Content-Type": "application/json"}
 
 
@@ -73,6 +76,19 @@ def metric(url, name, **labels):
     )
 
 
+def growth_during(sidecar, work):
+    """The most that the worker's resident memory grew."""
+    [worker] = sidecar.workers()
+    before = peak = worker.memory_info().rss
+    with ThreadPoolExecutor(1) as pool:
+        outcome = pool.submit(work)
+        while not outcome.done():
+            peak = max(peak, worker.memory_info().rss)
+            time.sleep(0.005)
+    outcome.result()
+    return peak - before
+
+
 @contextmanager
 def refusing_url():
     """A port that is ours, but that nothing listens on."""
@@ -97,11 +113,11 @@ class Exchange(BaseHTTPRequestHandler):
             with suppress(ConnectionError):
                 self.server.behaviour(self)
 
-    do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = serve
+    do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = do_OPTIONS = serve
 
     @property
     def is_probe(self):
-        return (self.command, self.path) == ("HEAD", "/")
+        return (self.command, self.path) == ("OPTIONS", "/")
 
     def reply(self, status=200, body=b"{}", headers=None):
         self.send_response_only(status)

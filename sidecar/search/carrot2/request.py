@@ -12,6 +12,7 @@ from sidecar.clustering.options import MAX_TOPICS
 from sidecar.errors import InvalidInput
 from sidecar.search.config import SearchConfig
 from sidecar.search.options import SearchOptions
+from sidecar.search.request.scanning import hold_parsed
 from sidecar.search.request.splitting import page_target
 from sidecar.search.wire.bodies import check_rewritable, headers_for_backend, plain_body
 from sidecar.search.wire.jsontext import Json, check_depth, decode_request, encode, with_floats
@@ -85,7 +86,8 @@ def parse(request: Request, config: SearchConfig) -> ClusteringRequest:
     if (request.method == "POST") != bool(request.body):
         raise InvalidInput("[_search_with_clusters] takes either a POST with a body or a GET without one.")
     if request.body:
-        values = decode_request(plain_body(request, config.limits.body_size))
+        hold_parsed(text := plain_body(request, config.limits.body_size), config.limits)
+        values = decode_request(text)
         check_depth(values, config.limits.json_depth)
     else:
         values = _from_url(target)

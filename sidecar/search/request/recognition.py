@@ -6,9 +6,11 @@ from enum import Enum
 
 from sidecar.errors import InvalidInput
 from sidecar.search.config import Limits
+from sidecar.search.memory import MemoryFull
 from sidecar.search.request.aggregation import holds_shoc
+from sidecar.search.request.scanning import Scanner, hold_parsed, is_unmistakable
 from sidecar.search.request.search import split_batch
-from sidecar.search.wire.bodies import opening, plain_body
+from sidecar.search.wire.bodies import plain_body
 from sidecar.search.wire.jsontext import Json, decode_request
 from sidecar.search.wire.messages import Request
 from sidecar.search.wire.target import Target
@@ -16,16 +18,6 @@ from sidecar.search.wire.target import Target
 _ESCAPED_LETTER = re.compile(rb"\\u00(?:73|68|6[fF]|63)")  # a key may spell `shoc` in escapes
 _WORD = re.compile(rb"shoc(?![a-z])")
 _STORED = re.compile(rb'"id"\s*:')
-# For bodies that cannot be parsed. Neither shape occurs in an ordinary search, nor inside a JSON string.
-_UNMISTAKABLE = re.compile(
-    rb"""
-    agg(?:regation)?s"?\s*+:[\s{]++"?[^\s:"]{1,100}+"?\s*+:[\s{]++"?shoc"?\s*+:  # JSON and YAML
-    | field"?\s*+:\s*+["']?_shoc\b
-    | agg(?:regation)?s[\x80-\xff].[^\x80-\xff]{1,60}+[\x80-\xff].shoc[\x80-\xff]  # CBOR and SMILE
-    | field[eD]_shoc
-    """,
-    re.VERBOSE | re.DOTALL,
-)
 
 
 class Endpoint(Enum):
@@ -87,7 +79,7 @@ def classify(method: str, raw_target: str) -> Endpoint | None:
 
 
 def recognise(endpoint: Endpoint, request: Request, limits: Limits) -> Recognised | None:
-    """None means that the same bytes are relayed. An oversized body need only hold its opening.
+    """None means that the same bytes are relayed.
 
     What cannot be read is the backend's to refuse, unless it would quietly answer without topics.
     """
@@ -96,16 +88,19 @@ def recognise(endpoint: Endpoint, request: Request, limits: Limits) -> Recognise
     in_url = "shoc" in request.target and Target.parse(request.target).get("shoc") is not None
     if not (in_url or request.body or "source=" in request.target):
         return None
+    templated = endpoint in (Endpoint.TEMPLATE, Endpoint.MULTI_TEMPLATE)
     try:
         body = plain_body(request, limits.body_size)
-    except InvalidInput:
-        if in_url or _opens_unmistakably(request, limits):
+        if not (in_url or mentions_shoc(body) or (templated and _STORED.search(body))):
+            return None
+        hold_parsed(body, limits, lines=endpoint.batched)
+    except (InvalidInput, MemoryFull):
+        if in_url or Scanner(request.headers).finds_topics(request.body):
             raise
         return None
-    if endpoint in (Endpoint.TEMPLATE, Endpoint.MULTI_TEMPLATE):
-        suspect = in_url or mentions_shoc(body) or _STORED.search(body)
-        return Recognised(endpoint, request, [(b"", body)]) if suspect else None
-    if not in_url and (not mentions_shoc(body) or (endpoint.batched and not body.endswith(b"\n"))):
+    if templated:
+        return Recognised(endpoint, request, [(b"", body)])
+    if endpoint.batched and not (in_url or body.endswith(b"\n")):
         return None
     lines = split_batch(body) if endpoint.batched else [(b"", body or b"{}")]
     every = in_url and Target.parse(request.target).flag("shoc")
@@ -124,13 +119,5 @@ def _asking(text: bytes, in_url: bool) -> Json | InvalidInput | None:
     try:
         body = decode_request(text)
     except InvalidInput as error:
-        return error if in_url or _UNMISTAKABLE.search(text) else None
+        return error if in_url or is_unmistakable(text) else None
     return body if in_url or holds_shoc(body) else None
-
-
-def _opens_unmistakably(request: Request, limits: Limits) -> bool:
-    try:
-        start = opening(request.headers, request.body, limits.body_size)
-    except InvalidInput:
-        return False
-    return b"shoc" in start and bool(_UNMISTAKABLE.search(start))

@@ -26,6 +26,13 @@ class Rendered:
     failures: dict[int, Json]  # the error envelopes of the templates that did not render, by position
 
 
+class _Unauthorised(Exception):
+    """Nothing more is sent with these credentials, since each try would count as a failed login."""
+
+    def __init__(self, reply: Reply) -> None:
+        self.reply = reply
+
+
 async def resolve(backend: Backend, templates: Recognised, limits: Limits) -> Reply | Rendered:
     """A stored template is first run as it is, so that an ordinary one costs no further request."""
     request, [(_, body)] = templates.request, templates.lines
@@ -37,11 +44,13 @@ async def resolve(backend: Backend, templates: Recognised, limits: Limits) -> Re
     # A filter could hide the signs in an answer.
     if not (in_url or mentions_shoc(body) or target.get("filter_path")):
         reply = await backend.send(as_written)
-        if not await offload(_could_lack_topics, reply, limits, size=len(reply.body)):
+        if reply.status == 401 or not await offload(_could_lack_topics, reply, limits, size=len(reply.body)):
             return reply
     try:
         items = split_batch(body) if templates.endpoint.batched else [(b"", body)]
         searches, failures = await _render_all(backend, request, [template for _, template in items], limits)
+    except _Unauthorised as refused:
+        return refused.reply
     except InvalidInput:  # the backend's to refuse
         return reply or await backend.send(as_written)
     if len(failures) < len(items):
@@ -64,6 +73,8 @@ async def _render_all(
         template = decode_request(text)
         asking = Request("POST", "/_render/template", headers_for_backend(request), encode(template))
         reply = await backend.send(asking, limits.body_size)
+        if reply.status == 401:
+            raise _Unauthorised(reply)
         answer = decode_request(reply.body) if reply.body.startswith(b"{") else {}
         if reply.status == 200 and isinstance(search := answer.get("template_output"), dict):
             flags = {name: template[name] for name in ("explain", "profile") if name in template}

@@ -3,6 +3,7 @@
 import zlib
 
 from sidecar.errors import InvalidInput, TooLarge
+from sidecar.search.wire.filter_path import check_length
 from sidecar.search.wire.messages import Headers, Request, header, without_headers
 from sidecar.search.wire.target import Target
 
@@ -12,13 +13,16 @@ _OTHER_FORMATS = ("yaml", "cbor", "smile")
 _WIRE_HEADERS = {"accept-encoding", "content-encoding", "content-length", "content-md5", "content-digest"}
 
 
+def inflater(headers: Headers) -> "zlib._Decompress | None":
+    plain = header(headers, "content-encoding").lower() in ("", "identity")
+    return None if plain else zlib.decompressobj(_GZIP_OR_ZLIB)
+
+
 def opening(headers: Headers, body: bytes, size: int) -> bytes:
     """The first `size` bytes of a body once it is decompressed. The rest is never inflated."""
-    encoding = header(headers, "content-encoding").lower()
-    if encoding in ("", "identity") or not body:
-        return body[:size]
+    stream = inflater(headers)
     try:
-        return zlib.decompressobj(_GZIP_OR_ZLIB).decompress(body, size)
+        return stream.decompress(body, size) if stream and body else body[:size]
     except zlib.error:
         raise InvalidInput("The body is not the gzip or deflate data that Content-Encoding says.") from None
 
@@ -41,6 +45,7 @@ def check_rewritable(request: Request) -> None:
     """Refuse what the sidecar could not take apart, or could not send on in the caller's name."""
     target = Target.parse(request.target)
     sent = header(request.headers, "content-type") if request.body else target.get("source_content_type")
+    check_length(target.get("filter_path") or "")
     accept = header(request.headers, "accept")
     wanted = target.get("format") or ("" if "json" in accept else accept)
     for name in _OTHER_FORMATS:

@@ -1,63 +1,121 @@
-"""The backend's `filter_path` parameter, applied to an answer that the sidecar has added to."""
+"""The backend's `filter_path` parameter, applied to an answer that the sidecar has added to.
 
-import fnmatch
+The paths form a tree of segments. A state is the set of nodes that the keys so far have reached, and it
+remembers where each key leads, so the hits after the first cost one look-up a key, however many paths.
+"""
+
 import re
-from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
 from msgspec import Raw
 
+from sidecar.deadline import check_time
+from sidecar.errors import InvalidInput
 from sidecar.search.wire.jsontext import members
 
-Path = tuple[str, ...]  # the segments that are still to be matched
+MAX_LENGTH = 8_192  # the backend allows a whole request line half of this, unless it is set otherwise
 
 _NOTHING = object()
 _ELEMENTS = msgspec.json.Decoder(list[Raw])
+_REMEMBERED_KEYS = 1_000  # for each state
+
+
+@dataclass(eq=False)
+class _Segment:
+    literal: dict[str, "_Segment"] = field(default_factory=dict)
+    wildcard: dict[tuple[str, ...], "_Segment"] = field(default_factory=dict)  # by the parts around each `*`
+    repeating: "_Segment | None" = None  # after `**`, which takes one level or more: the way to it again
+    ends_path: bool = False
+
+
+class _State:
+    def __init__(self, segments: frozenset[_Segment], known: dict[frozenset[_Segment], "_State"]) -> None:
+        self.segments, self._known = segments, known
+        self.matched = any(segment.ends_path for segment in segments)
+        self._next: dict[str, _State] = {}
+
+    def after(self, key: str) -> "_State":
+        if state := self._next.get(key):
+            return state
+        check_time()
+        reached = {segment.literal[key] for segment in self.segments if key in segment.literal}
+        reached |= {
+            child
+            for segment in self.segments
+            for parts, child in segment.wildcard.items()
+            if key.startswith(parts[0]) and key.endswith(parts[-1]) and _holds_in_order(key, parts)
+        }
+        segments = frozenset(reached | {child.repeating for child in reached if child.repeating})
+        state = self._known.get(segments) or _State(segments, self._known)
+        if len(self._next) < _REMEMBERED_KEYS and len(self._known) < _REMEMBERED_KEYS:
+            self._next[key] = self._known[segments] = state
+        return state
+
+
+def check_length(filter_path: str) -> None:
+    if len(filter_path) > MAX_LENGTH:
+        raise InvalidInput(f"With topics, [filter_path] takes up to {MAX_LENGTH:,} characters. Shorten it.")
 
 
 def filtered(answer: Any, filter_path: str) -> Any:
     written = [path.strip() for path in filter_path.split(",") if path.strip()]
-    excludes = {_segments(path[1:]) for path in written if path.startswith("-")}
-    includes = {_segments(path) for path in written if not path.startswith("-")}
+    excludes = [path[1:] for path in written if path.startswith("-")]
+    includes = [path for path in written if not path.startswith("-")]
     for paths, keep in ((includes, True), (excludes, False)):
         if paths and answer is not _NOTHING:
-            answer = _filter(answer, paths, keep)
+            answer = _filter(answer, _State(frozenset([_tree(paths)]), {}), keep)
     return {} if answer is _NOTHING else answer
 
 
-def _segments(path: str) -> Path:
-    return tuple(segment.replace("\\.", ".") for segment in re.split(r"(?<!\\)\.", path))
-
-
-def _filter(value: Any, paths: set[Path], keep: bool) -> Any:
-    """`keep` says what becomes of a match. Containers that are walked into and end up empty vanish."""
-    if () in paths:
-        return value if keep else _NOTHING
-    if paths:
-        value = _opened(value)
-        if isinstance(value, dict):
-            pairs = ((key, _filter(child, set(_after(paths, key)), keep)) for key, child in value.items())
-            return {key: child for key, child in pairs if child is not _NOTHING} or _NOTHING
-        if isinstance(value, list | tuple):
-            children = (_filter(child, paths, keep) for child in value)
-            return [child for child in children if child is not _NOTHING] or _NOTHING
-    return _NOTHING if keep else value
-
-
-def _after(paths: set[Path], key: str) -> Iterator[Path]:
-    """What is left of each path below `key`."""
+def _tree(paths: list[str]) -> _Segment:
+    root = _Segment()
     for path in paths:
-        if path[0] == "**":  # one level or more
-            yield path
-        if _matches(path[0], key):
-            yield path[1:]
+        node = root
+        for text in re.split(r"(?<!\\)\.", path):
+            parts = tuple(text.replace("\\.", ".").split("*"))
+            if len(parts) == 1:
+                node = node.literal.setdefault(parts[0], _Segment())
+            else:
+                node = node.wildcard.setdefault(parts, _Segment())
+            if text == "**":
+                node.repeating = node.repeating or _Segment(wildcard={parts: node})
+        node.ends_path = True
+    return root
 
 
-def _matches(segment: str, key: str) -> bool:
-    if "*" not in segment:
-        return segment == key
-    return fnmatch.fnmatchcase(key, re.sub(r"[\[?]", r"[\g<0>]", segment))
+def _holds_in_order(key: str, parts: tuple[str, ...]) -> bool:
+    """Whether the middle parts fit between the first and the last."""
+    start, end = len(parts[0]), len(key) - len(parts[-1])
+    for part in parts[1:-1]:
+        if (found := key.find(part, start, end)) < 0:
+            return False
+        start = found + len(part)
+    return start <= end
+
+
+def _filter(value: Any, state: _State, keep: bool) -> Any:
+    """`keep` says what becomes of a match. Containers that are walked into and end up empty vanish.
+
+    Plain loops take one frame a level, where comprehensions would take two.
+    """
+    if state.matched:
+        return value if keep else _NOTHING
+    value = _opened(value) if state.segments else value
+    if state.segments and isinstance(value, dict):
+        kept = {}
+        for key, child in value.items():
+            if (child := _filter(child, state.after(key), keep)) is not _NOTHING:
+                kept[key] = child
+        return kept or _NOTHING
+    if state.segments and isinstance(value, list | tuple):
+        items = []
+        for child in value:
+            if (child := _filter(child, state, keep)) is not _NOTHING:
+                items.append(child)
+        return items or _NOTHING
+    return _NOTHING if keep else value
 
 
 def _opened(value: Any) -> Any:

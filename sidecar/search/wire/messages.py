@@ -1,8 +1,10 @@
 """The boundary between searching and HTTP: whole requests, whole replies, and whoever carries them."""
 
-from collections.abc import Container
+from collections.abc import AsyncIterator, Container
 from dataclasses import dataclass
 from typing import Protocol
+
+from sidecar.errors import TooLarge
 
 Headers = tuple[tuple[str, str], ...]  # in order, with repeats, and without hop-by-hop headers
 
@@ -20,6 +22,18 @@ class Reply:
     status: int
     headers: Headers
     body: bytes
+    rest: AsyncIterator[bytes] | None = None  # what follows `body`, only in the reply of an Overflow
+
+
+class Overflow(TooLarge):
+    """An answer that the worker cannot hold. Its `reply` can still be streamed to the caller as it is."""
+
+    def __init__(self, reply: Reply) -> None:
+        super().__init__(
+            "The backend's answer is larger than the sidecar can hold now. "
+            "Ask for fewer hits or fields, or raise [max_memory_mb]."
+        )
+        self.reply = reply
 
 
 class Backend(Protocol):
@@ -27,6 +41,7 @@ class Backend(Protocol):
         """Any status is a reply. The backend sets Host and Content-Length, and cancelling hangs up.
 
         Raises BackendError when no whole reply came, and TooLarge once the body passes `max_size` bytes.
+        When the worker's memory is full, it raises MemoryFull, or Overflow if there is no `max_size`.
         """
 
 

@@ -3,6 +3,7 @@
 import gzip
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from sidecar.errors import InvalidInput, TooLarge
 from sidecar.search.wire.filter_path import filtered
@@ -46,7 +47,7 @@ def no_topics(reason: str) -> tuple[str, str]:
 
 
 def unchanged(page: Reply, reason: str) -> Reply:
-    return Reply(page.status, (*page.headers, no_topics(reason)), page.body)
+    return replace(page, headers=(*page.headers, no_topics(reason)))
 
 
 def rewritten(request: Request, page: Reply, answer: Json, warnings: Iterable[tuple[str, str]]) -> Reply:

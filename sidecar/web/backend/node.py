@@ -18,6 +18,7 @@ from sidecar.web.logs import log
 
 # Shorter than load balancers keep an idle connection, so that a write does not meet one as it closes.
 _IDLE_SECONDS = 30
+_NOT_IMPLEMENTED = 501
 
 Health = Literal["up", "down", "stalled"]
 
@@ -68,13 +69,18 @@ class Node:
         connection.close()
 
     async def probe(self, timeout: float) -> Health:
-        """The probe has no credentials, so 401 is a good answer."""
+        """Neither product authenticates OPTIONS, so no probe counts as a failed login.
+
+        A proxy in front may refuse it, and any answer below 500 shows a live server.
+        """
         try:
             async with asyncio.timeout(timeout):
                 with closing(await self._connect()) as connection:
-                    connection.begin(self.head("HEAD", b"/", []), head_only=True)
+                    connection.begin(self.head("OPTIONS", b"/", []), head_only=False)
                     await connection.read_head()
-            health: Health = "up" if connection.status < 500 else "down"
+            health: Health = (
+                "up" if connection.status < 500 or connection.status == _NOT_IMPLEMENTED else "down"
+            )
         except (BackendTimeout, TimeoutError):
             health = "stalled"
         except BackendError:

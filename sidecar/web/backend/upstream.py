@@ -4,12 +4,15 @@ import asyncio
 import itertools
 import re
 import ssl
+from collections import deque
 from collections.abc import AsyncIterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from urllib.parse import unquote_to_bytes
 
 from sidecar.errors import BackendError, BackendTimeout, InvalidInput, TooLarge
-from sidecar.search.wire.messages import Reply, Request
+from sidecar.search.memory import MemoryFull, Use, hold, when_request_ends
+from sidecar.search.wire.messages import Overflow, Reply, Request
 from sidecar.web.backend.connection import Connection
 from sidecar.web.backend.headers import RawHeaders, as_bytes, as_text, find, request_headers, response_headers
 from sidecar.web.backend.node import Node, Timeouts
@@ -22,6 +25,7 @@ _SEARCH = re.compile(
 _SCROLL = re.compile(rb"/_search/scroll|[?&;]scroll=")
 # These schemes authenticate the connection, not the request.
 _CONNECTION_AUTHENTICATION = (b"ntlm ", b"negotiate ")
+_COPIES_OF_A_REPLY = 3  # as it came, taken apart, and written again
 _LINE_BREAK = re.compile(r"[\r\n\0]")
 
 
@@ -61,11 +65,13 @@ class Upstream:
 
     async def fetch(self, outgoing: Outgoing, max_size: int | None = None) -> Reply:
         node, connection = await self.open(outgoing)
-        try:
-            body = await _read_body(connection, max_size)
-        finally:
-            node.release(connection)
-        return Reply(connection.status, as_text(response_headers(connection.headers)), body)
+        with ExitStack() as endings:
+            endings.callback(node.release, connection)
+            try:
+                return await _read_reply(connection, max_size)
+            except Overflow:
+                when_request_ends(endings.pop_all().close)  # the rest is yet to be read
+                raise
 
     async def open(self, outgoing: Outgoing) -> tuple[Node, Connection]:
         """Send a request and wait for the head of its answer. The caller releases the connection."""
@@ -145,14 +151,28 @@ async def _chunks(parts: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
     yield b"0\r\n\r\n"
 
 
-async def _read_body(connection: Connection, max_size: int | None) -> bytes:
-    chunks, size = [], 0
+async def _read_reply(connection: Connection, max_size: int | None) -> Reply:
+    """Without `max_size` it is the answer to the caller's own request, which must not be lost."""
+    head = connection.status, as_text(response_headers(connection.headers))
+    chunks: deque[bytes] = deque()
+    size = 0
     while not connection.finished:
         chunks.append(await connection.read())
         size += len(chunks[-1])
         if max_size is not None and size > max_size:
             raise TooLarge(f"The backend's answer exceeds {max_size:,} bytes.")
-    return b"".join(chunks)
+        try:
+            hold(_COPIES_OF_A_REPLY * len(chunks[-1]), Use.TOPICS if max_size else Use.PAGE)
+        except MemoryFull:
+            if max_size:
+                raise
+            raise Overflow(Reply(*head, b"", _streamed(chunks, connection))) from None
+    return Reply(*head, b"".join(chunks))
+
+
+async def _streamed(chunks: deque[bytes], connection: Connection) -> AsyncIterator[bytes]:
+    while chunks or not connection.finished:
+        yield chunks.popleft() if chunks else await connection.read()
 
 
 async def _read_head_within(connection: Connection, seconds: float) -> None:
