@@ -24,6 +24,10 @@ class Bucket:
     doc_count: int
     filter: Json
     subtopics: list["Bucket"]
+    # What selects the same documents among its parent's, if that is less work than `filter`.
+    own_filter: Json | None = None
+    details: Json = field(default_factory=dict)  # further keys of its `shoc` value
+    error: int = 0  # how far an estimated `doc_count` may be off
     # Of the sub-aggregations, as the backend wrote them.
     results: dict[str, Raw] = field(default_factory=dict)
 
@@ -38,9 +42,12 @@ def _bucket(topic: Topic, identities: list[Identity]) -> Bucket:
     return Bucket(topic.id, topic.label, topic.score, topic.phrases, len(hits), selecting(hits), subtopics)
 
 
-def to_aggregation(aggregation: Aggregation, report: Json, buckets: list[Bucket], *, typed: bool) -> Json:
+def to_aggregation(
+    aggregation: Aggregation, report: Json, buckets: list[Bucket], sum_other_doc_count: int, *, typed: bool
+) -> Json:
     """The .NET client tells aggregations apart by the order of their keys, so that order is fixed."""
-    written = {"meta": aggregation.meta | {"shoc": report}, **_terms(buckets, aggregation.order, typed)}
+    terms = _terms(buckets, aggregation.order, typed) | {"sum_other_doc_count": sum_other_doc_count}
+    written = {"meta": aggregation.meta | {"shoc": report}, **terms}
     return {("sterms#" if typed else "") + aggregation.name: written}
 
 
@@ -56,7 +63,8 @@ def _terms(siblings: list[Bucket], order: Order, typed: bool) -> Json:
         }
         for bucket in _ordered(siblings, order, typed)
     ]
-    return {"doc_count_error_upper_bound": 0, "sum_other_doc_count": 0, "buckets": written}
+    error = max((bucket.error for bucket in siblings), default=0)
+    return {"doc_count_error_upper_bound": error, "sum_other_doc_count": 0, "buckets": written}
 
 
 def to_map(result: Result, identities: list[Identity]) -> Json | None:
@@ -76,7 +84,8 @@ def to_map(result: Result, identities: list[Identity]) -> Json | None:
 
 
 def _value(bucket: Bucket) -> Json:
-    value = {"id": bucket.id, "score": bucket.score, "phrases": bucket.phrases, "filter": bucket.filter}
+    value = {"id": bucket.id, "score": bucket.score, "phrases": bucket.phrases}
+    value |= bucket.details | {"filter": bucket.filter}
     return value | {"other": True} if bucket.id == OTHER_ID else value
 
 

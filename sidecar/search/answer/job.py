@@ -28,6 +28,6 @@ class Job:
     def typed(self) -> bool:
         return self.search.target.flag("typed_keys")
 
-    def written(self, report: Json, buckets: list[Bucket]) -> Json:
+    def written(self, report: Json, buckets: list[Bucket], sum_other_doc_count: int = 0) -> Json:
         """The aggregation under its key in the answer, with `report` as its `meta.shoc`."""
-        return to_aggregation(self.aggregation, report, buckets, typed=self.typed)
+        return to_aggregation(self.aggregation, report, buckets, sum_other_doc_count, typed=self.typed)
