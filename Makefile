@@ -5,13 +5,19 @@ BIN := .venv/bin
 
 # A folder of labelled result sets, for `quality` and `bench`.
 SETS ?=
+# A folder of whole labelled collections, for `quality`, `bench` and `soak`.
+CORPORA ?=
 # Further arguments for pytest or the soak, as in: make test ARGS="-k cli"
 ARGS ?=
 
 # The tests of the JavaScript client and the Vega charts run where Node.js is installed.
 NODE_MODULES := $(if $(shell command -v npm),tests/node_modules)
 
-.PHONY: help demo test test-2.19 test-install lint format bench quality soak clean
+# Each file's tests stay in one process, where they share their sidecars and indices.
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+WITH_CORPORA := $(if $(CORPORA),--corpora "$(CORPORA)")
+
+.PHONY: help demo test test-quick test-2.19 test-install lint format bench quality soak clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9.-]+:.*## / {printf "make %-13s %s\n", $$1, $$2}' Makefile
@@ -20,11 +26,14 @@ demo: .venv/demo.installed ## Start OpenSearch, a real corpus and the sidecar
 	$(BIN)/shoc demo
 
 test: .venv/dev.installed $(NODE_MODULES) ## Run the tests, against a real OpenSearch
-	$(BIN)/pytest -m "not install" $(ARGS)
+	$(PYTEST) -m "not install" $(ARGS)
+
+test-quick: .venv/dev.installed ## Run the tests that need neither OpenSearch nor a browser
+	$(PYTEST) -m "not end_to_end and not browser and not install" $(ARGS)
 
 test-2.19: .venv/dev.installed $(NODE_MODULES) ## Run the end-to-end tests on OpenSearch 2.19
 	SHOC_TEST_VERSION=2.19.1 SHOC_TEST_BACKEND= SHOC_TEST_SECOND_BACKEND= \
-		$(BIN)/pytest -m "end_to_end and not install" $(ARGS)
+		$(PYTEST) -m "end_to_end and not install" $(ARGS)
 
 test-install: .venv/dev.installed ## Install a wheel and the last commit afresh, and run each
 	$(BIN)/pytest -m install $(ARGS)
@@ -41,14 +50,14 @@ format: .venv/dev.installed ## Format the code
 
 bench: .venv/dev.installed ## Time the engine, the proxy and the commands
 	$(BIN)/python -m benchmarks.engine $(if $(SETS),"$(SETS)")
-	$(BIN)/python -m benchmarks.proxy
+	$(BIN)/python -m benchmarks.proxy $(WITH_CORPORA)
 	$(BIN)/python -m benchmarks.commands
 
 quality: .venv/dev.installed ## Score the topics on labelled sets: make quality SETS=folder
 	$(BIN)/python -m benchmarks.quality "$(or $(SETS),$(error Name a folder: make quality SETS=folder))"
 
 soak: .venv/dev.installed ## Run ten minutes of mixed load, with a restart and a killed worker
-	$(BIN)/python -m benchmarks.soak $(ARGS)
+	$(BIN)/python -m benchmarks.soak $(WITH_CORPORA) $(ARGS)
 
 clean: ## Remove what the other targets installed in this folder
 	rm -rf .venv tests/node_modules

@@ -5,8 +5,15 @@ WORKDIR /source
 COPY pyproject.toml README.md ./
 COPY mappings mappings
 COPY sidecar sidecar
+# With --build-arg WORD_VECTORS=no, no layer of the image holds the word vectors or their tokenizer.
+ARG WORD_VECTORS=yes
 RUN python -m venv --without-pip /opt/shoc \
-    && pip --python /opt/shoc/bin/python install --no-cache-dir .
+    && pip --python /opt/shoc/bin/python install --no-cache-dir . \
+    && case "$WORD_VECTORS" in \
+        yes) ;; \
+        no) pip --python /opt/shoc/bin/python uninstall --yes wordllama ;; \
+        *) echo "WORD_VECTORS must be yes or no." >&2; exit 1 ;; \
+    esac
 
 FROM python:3.12-slim
 COPY --from=build /opt/shoc /opt/shoc

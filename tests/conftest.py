@@ -1,6 +1,7 @@
 import os
 import shutil
 import uuid
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -19,11 +20,24 @@ settings.load_profile("repeatable")
 def pytest_configure(config):
     config.addinivalue_line("markers", "end_to_end: talks to a real OpenSearch")
     config.addinivalue_line("markers", "install: downloads the dependencies into a new environment")
+    config.addinivalue_line("markers", "browser: drives a browser or Node.js")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session):
+    """Parallel workers, which start after this, share one server."""
+    config = session.config
+    if config.pluginmanager.hasplugin("dsession") and "not end_to_end" not in config.option.markexpr:
+        server = ExitStack()
+        config.add_cleanup(server.close)
+        os.environ["SHOC_TEST_BACKEND"] = server.enter_context(chosen_backend())
 
 
 def pytest_itemcollected(item):
-    if "backend_url" in item.fixturenames:
+    if not {"backend_url", "second_backend_url"}.isdisjoint(item.fixturenames):
         item.add_marker("end_to_end")
+    if not {"chromium", "firefox", "node"}.isdisjoint(item.fixturenames):
+        item.add_marker("browser")
 
 
 @pytest.fixture(scope="session")

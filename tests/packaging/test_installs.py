@@ -1,6 +1,7 @@
 """What a user installs must work away from the checkout, with only the dependencies that it declares."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -32,27 +33,37 @@ def environment():
     return clean_environment({"PYTHONPATH": ""})
 
 
-def wheel(folder):
-    """Built from just the files that the Dockerfile copies, so that it also shows them to be enough."""
+def as_the_image_without_word_vectors(folder):
+    """Follows the Dockerfile's first stage: just the files that it copies, and its own command."""
     source = folder / "source"
     source.mkdir()
-    stage = (CHECKOUT / "docker/Dockerfile").read_text().partition("RUN")[0]
+    stage = (CHECKOUT / "docker/Dockerfile").read_text().split("\nFROM ")[1]
     for name in " ".join(re.findall(r"^COPY (.+) \S+$", stage, re.MULTILINE)).split():
         (shutil.copytree if (CHECKOUT / name).is_dir() else shutil.copy)(CHECKOUT / name, source / name)
-    run(folder, sys.executable, "-m", "pip", "wheel", "--no-deps", source)
+    command = stage.partition("\nRUN ")[2].replace("/opt/shoc", str(folder / "venv"))
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    run(
+        source,
+        "env",
+        f"PATH={path}",
+        "WORD_VECTORS=no",
+        "sh",
+        "-c",
+        command.replace("--no-cache-dir", "--no-compile"),
+    )
     shutil.rmtree(source)
-    [built] = folder.glob("*.whl")
-    return built
+    assert not list(folder.glob("venv/lib/*/site-packages/wordllama*"))
 
 
-def git_url(folder):
-    return f"git+{CHECKOUT.as_uri()}"
+def from_the_git_url(folder):
+    run(folder, sys.executable, "-m", "venv", "venv")
+    run(folder, folder / "venv/bin/pip", "install", "--no-compile", f"git+{CHECKOUT.as_uri()}")
+    assert list(folder.glob("venv/lib/*/site-packages/wordllama"))
 
 
-@pytest.mark.parametrize("requirement", [wheel, git_url])
-def test_an_installation_clusters_indexes_and_serves(requirement, tmp_path, backend_url, index_name):
-    run(tmp_path, sys.executable, "-m", "venv", "venv")
-    run(tmp_path, tmp_path / "venv/bin/pip", "install", "--no-compile", requirement(tmp_path))
+@pytest.mark.parametrize("install", [as_the_image_without_word_vectors, from_the_git_url])
+def test_an_installation_clusters_indexes_and_serves(install, tmp_path, backend_url, index_name):
+    install(tmp_path)
     shoc = tmp_path / "venv/bin/shoc"
 
     (tmp_path / "rows.csv").write_text("\n".join(["title", *TITLES]))

@@ -9,6 +9,8 @@ import gzip
 import json
 import os
 import random
+import re
+from pathlib import Path
 from urllib.parse import quote
 
 import psutil
@@ -151,6 +153,21 @@ def any_entry(chance):
     )
 
 
+def any_repeats(chance):
+    """A valid pattern whose counted repeats multiply."""
+    pattern, spaced = chance.choice(["a", "(a|bc)" * 25, "\\w", "[^x]"]), chance.random() < 0.5
+    for _ in range(chance.randint(1, 3)):
+        pattern = f"({pattern}){{{chance.choice(['1 000', '1 00'] if spaced else ['1000', '100', '1,30'])}}}"
+    return f"/(?x){pattern}/" if spaced else f"/{pattern}/"
+
+
+def any_dictionary(chance):
+    if chance.random() < 0.3:
+        return {"synonyms": [[f"a{chance.choice(WORDS)}", chance.choice(WORDS)], chance.choice(WORDS)]}
+    entries = [chance.choice([any_entry, any_repeats])(chance) for _ in range(chance.randint(1, 3))]
+    return {chance.choice(["exclude_labels", "stop_words"]): entries}
+
+
 def any_options(chance):
     """Mostly values of the right type, so that the request gets past the checks."""
     options = {}
@@ -188,6 +205,9 @@ def any_request(chance):
     for _ in range(chance.randint(1, 3)):
         body = mutated(chance, body)
     text = json.dumps(body).encode()
+    if chance.random() < 0.03:
+        unit = chance.choice([b"{},", b"[],", b"1.5,", b'"ab",', b'{"a":{}},'])
+        text = b'{"ext":[' + unit * (chance.choice([300_000, 9_000_000]) // len(unit)) + b"1]," + text[1:]
     if "_msearch" in endpoint:
         text = (
             json.dumps(chance.choice([{}, mutated(chance, {"index": "a"})])).encode() + b"\n" + text + b"\n"
@@ -230,10 +250,16 @@ def capped():
         yield Rig(node, sidecar)
 
 
+def peak_memory(worker):
+    if not psutil.LINUX:
+        return worker.memory_info().rss
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{worker.pid}/status").read_text())[1])
+
+
 def survives(capped, requests):
     """The statuses that the requests got."""
     [worker] = capped.sidecar.workers()
-    memory, log_length, statuses = worker.memory_info().rss, len(capped.sidecar.log), []
+    memory, log_length, statuses = peak_memory(worker), len(capped.sidecar.log), []
     for target, body, headers in requests:
         spent = sum(worker.cpu_times()[:2])
         answer = capped.call("POST", target, body, headers)
@@ -241,12 +267,12 @@ def survives(capped, requests):
         assert '"error"' not in capped.sidecar.log[log_length:], f"{sent}\n{capped.sidecar.log[-3000:]}"
         assert answer.status == 200 or answer.json()["status"] == answer.status != 500, sent
         assert sum(worker.cpu_times()[:2]) - spent < MOST_SECONDS, sent
-        assert worker.memory_info().rss - memory < MOST_GROWTH, sent
+        assert peak_memory(worker) - memory < MOST_GROWTH, sent
         statuses.append(answer.status)
     return statuses
 
 
-def test_options_and_dictionaries_in_searches(capped, backend_url, jaguars):
+def test_options_in_searches(capped, backend_url, jaguars):
     capped.node.behave(lambda exchange: exchange.forward(backend_url))
     chance = random.Random(1)
     bodies = ({"aggs": {"t": {"shoc": any_options(chance)}}} for _ in range(ROUNDS))
@@ -263,6 +289,13 @@ def test_options_and_documents_of_the_callers_own(capped):
 
     statuses = survives(capped, (("/_shoc/cluster", body(), None) for _ in range(ROUNDS)))
     assert min(statuses.count(200), statuses.count(400)) > ROUNDS / 20
+
+
+def test_dictionaries(capped):
+    chance, documents = random.Random(4), [{"title": f"{title} {'a' * 39}"} for title in TITLES]
+    bodies = ({"documents": documents} | any_dictionary(chance) for _ in range(ROUNDS))
+    statuses = survives(capped, (("/_shoc/cluster", body, None) for body in bodies))
+    assert min(statuses.count(200), statuses.count(400)) > ROUNDS / 10
 
 
 def test_damaged_requests(capped):

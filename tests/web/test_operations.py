@@ -4,6 +4,7 @@ import gzip
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import msgspec
 import numpy as np
@@ -13,7 +14,6 @@ from safetensors.numpy import save_file
 import sidecar as python_api
 from sidecar.clustering.options import ClusterOptions
 from sidecar.clustering.pipeline import cluster_documents
-from sidecar.demo.opensearch import running_opensearch
 from sidecar.text.vectors import WordVectors
 from sidecar.web import openapi
 from tests.serving import running_sidecar, wait_until
@@ -84,16 +84,20 @@ def test_workers_do_not_outlive_a_killed_master(rig, tmp_path):
 
 
 def test_a_restarted_backend_needs_no_restart_of_the_sidecar():
-    with running_opensearch() as server, running_sidecar(server.url) as sidecar:
-        assert call(sidecar.url, "PUT", "/a/_doc/1", {"title": "kept"}).status == 201
-        server.stop()
-        assert call(sidecar.url, "PUT", "/a/_doc/2", {}).status == 502
-        assert call(sidecar.url, target="/_shoc/ready").status == 503
-        server.start()
-        assert call(sidecar.url, target="/_cluster/health/a?wait_for_status=yellow").status == 200
-        assert call(sidecar.url, target="/a/_source/1").json() == {"title": "kept"}
-        assert call(sidecar.url, target="/a/_doc/2").status == 404
-        assert call(sidecar.url, target="/_shoc/ready").status == 200
+    """A stand-in restarts in no time. The soak test restarts a real server."""
+    closing = {"Connection": "close"}  # as a server that stops closes its connections
+    with ExitStack() as first_life:
+        node = first_life.enter_context(stand_in())
+        node.behave(lambda exchange: exchange.reply(201, headers=closing))
+        with running_sidecar(node.url) as sidecar:
+            assert call(sidecar.url, "PUT", "/a/_doc/1", {}).status == 201
+            first_life.close()
+            assert call(sidecar.url, "PUT", "/a/_doc/2", {}).status == 502
+            assert call(sidecar.url, target="/_shoc/ready").status == 503
+            with stand_in(port=node.server_port) as restarted:
+                assert call(sidecar.url, "PUT", "/a/_doc/3", {}).status == 200
+                assert call(sidecar.url, target="/_shoc/ready").status == 200
+                assert [target for _, target, _, _ in restarted.seen] == ["/a/_doc/3"]
 
 
 def test_two_replicas_give_identical_topics(backend_url, sidecar_url, jaguars):

@@ -164,8 +164,8 @@ class StandIn(ThreadingHTTPServer):
 
     request_queue_size = 512
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Exchange)
+    def __init__(self, port=0):
+        super().__init__(("127.0.0.1", port), Exchange)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.behave(Exchange.reply)
 
@@ -177,8 +177,8 @@ class StandIn(ThreadingHTTPServer):
 
 
 @contextmanager
-def stand_in(tls=None):
-    with StandIn() as server:
+def stand_in(tls=None, port=0):
+    with StandIn(port) as server:
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
             server.url = server.url.replace("http", "https")
