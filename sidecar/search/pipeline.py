@@ -17,8 +17,8 @@ from sidecar.search.budget import Budget
 from sidecar.search.clusterer import Clusterer, Overloaded
 from sidecar.search.config import SearchConfig
 from sidecar.search.fetch.discovery import Discovery
+from sidecar.search.fetch.documents import fetch_documents
 from sidecar.search.fetch.fetcher import Fetcher
-from sidecar.search.fetch.window import Fields, Window, fetch_window, to_document, window_body
 from sidecar.search.logins import Logins
 from sidecar.search.request.splitting import Split
 from sidecar.search.threads import offload
@@ -104,11 +104,16 @@ async def _run(job: Job, *, admitted: bool, early: bool) -> Topics:
 
 async def find_topics(job: Job) -> Topics:
     """The topics of a search's top hits: fetch their text, cluster it, and fill the buckets."""
-    fields, window = await _fetch_text(job)
+    with job.observer.timing("discovery"):
+        fields = await job.discovery.fields(job.fetcher, job.search, job.aggregation.options)
+    with job.observer.timing("window"):
+        body = job.search.top(job.aggregation.options.hits_to_read)
+        fetched = await fetch_documents(
+            job.fetcher, job.search, body, fields, "the window", job.search.query_words
+        )
 
     started = time.monotonic()
-    documents = [to_document(hit, fields) for hit in window.hits]
-    identities = [hit.identity for hit in window.hits]
+    documents, identities = fetched.documents, fetched.identities
     options = msgspec.structs.replace(
         job.aggregation.options, language_field=fields.language_field, vector_field=fields.vector_field
     )
@@ -122,20 +127,8 @@ async def find_topics(job: Job) -> Topics:
     computed = await sub_aggregations.compute(job, to_buckets(result, identities), identities)
     assignments, unassigned = await assigning
 
-    report = with_gaps(report, [*window_gaps(job, page, window, documents), *unassigned, *computed.gaps])
+    report = with_gaps(report, [*window_gaps(job, fetched), *unassigned, *computed.gaps])
     return Topics(job.written(report, computed.buckets) | computed.pipelines, assignments)
-
-
-async def _fetch_text(job: Job) -> tuple[Fields, Window]:
-    search, options = job.search, job.aggregation.options
-    if likely := job.discovery.likely_fields(search, options):
-        # If discovery agrees, the window is then under way already.
-        job.fetcher.prefetch(search.request(window_body(search, likely, options.hits_to_read)))
-    with job.observer.timing("discovery"):
-        fields = await job.discovery.fields(job.fetcher, search, options)
-    with job.observer.timing("window"):
-        body = window_body(search, fields, options.hits_to_read)
-        return fields, await fetch_window(job.fetcher, search, body, "the window")
 
 
 def _merge(

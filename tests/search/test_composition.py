@@ -33,6 +33,9 @@ PAGES = {
     "from and size in the url": ("from=20&size=7", {"from": 1, "size": 2}),
     "size as text": ("", {"size": "2"}),
     "last duplicate wins": ("size=1;size=3", {}),
+    "sort": ("", {"sort": [{"price": "desc"}, "rank"]}),
+    "sort in both places": ("sort=rank:desc", {"sort": ["shelf"]}),
+    "search after": ("", {"sort": ["rank"], "search_after": [350]}),
     "size 0": ("", {"size": 0}),
     "beyond the window": ("", {"from": 380}),
     "q": ("q=body:jaguar", {"query": {"match": {"body": "guitar"}}}),
@@ -69,9 +72,6 @@ PAGES = {
 }
 RANKINGS = {
     "match all": ("", {"query": {"match_all": {}}}),
-    "sort": ("", {"sort": [{"price": "desc"}, "rank"]}),
-    "sort in both places": ("sort=rank:desc", {"sort": ["shelf"]}),
-    "search after": ("", {"sort": ["rank"], "search_after": [350]}),
     "collapse": ("", {"collapse": {"field": "shelf", "inner_hits": {"name": "more", "size": 1}}}),
     "rescore": ("", {"rescore": DEMOTING}),
     "post filter": ("", {"post_filter": {"terms": {"subject": ["cats", "cars"]}}}),
@@ -116,9 +116,7 @@ def test_topics_describe_the_hits_as_the_search_ranks_them(
 ):
     target = f"/{library}/_search?{parameters}"
     answer = compare(sidecar_url, backend_url, target, body, window_size=120)
-    top = {
-        key: value for key, value in ({"query": JAGUAR, "size": 120} | body).items() if key != "search_after"
-    }
+    top = {"query": JAGUAR, "size": 120} | body
     clustered = {hit["_id"] for bucket in topics_of(answer) for hit in members(backend_url, library, bucket)}
     assert clustered == {hit["_id"] for hit in search(backend_url, target, top)["hits"]["hits"]}
     assert len(labels(answer)) > 1

@@ -90,7 +90,7 @@ def test_a_failed_mapping_request_leaves_the_other_ways_of_discovery(front, libr
 
 @pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
 def test_failing_to_read_hits_beyond_the_window_spares_the_topics(front, library, fault):
-    front.interfere(lambda exchange: b"post_filter" in exchange.body, fault)
+    front.interfere(lambda exchange: b'"ids"' in exchange.body, fault)
     answer = search(front.url, f"/{library}/_search", with_topics({"query": JAGUAR, "from": 350}))
     assert len(labels(answer)) > 2
     assert report_of(answer)["partial"]

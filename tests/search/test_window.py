@@ -1,7 +1,6 @@
 """What the window reads: identities, fields, discovery, and the limits of an index."""
 
 import json
-import threading
 
 import pytest
 
@@ -107,8 +106,9 @@ def test_a_field_too_long_to_highlight_is_read_from_its_opening(sidecar_url, bac
 
 def test_failed_shards_keep_the_status_and_are_reported(sidecar_url, backend_url, index_name):
     load(backend_url, f"{index_name}-good", documents(40))
-    load(backend_url, f"{index_name}-bad", [{"body": "jaguar"}], mappings={})
-    answer = search(sidecar_url, f"/{index_name}-*/_search", with_topics({"sort": ["rank"]}))
+    load(backend_url, f"{index_name}-bad", [{"rank": "jaguar"}], mappings={})
+    ranked = {"function_score": {"field_value_factor": {"field": "rank"}}}
+    answer = search(sidecar_url, f"/{index_name}-*/_search", with_topics({"query": ranked}))
     assert answer["_shards"]["failed"] == 1
     assert report_of(answer)["warnings"] == ["1 of 2 shards failed on the window."]
     assert len(labels(answer)) > 1
@@ -235,22 +235,6 @@ def test_a_declared_index_costs_only_the_page_and_the_window(front, backend_url,
     front.node.seen.clear()
     discovered(front.url, f"/{index_name}/_search", headers={"X-Opaque-Id": "second"})
     assert len(front.node.seen) == 2
-
-
-def test_a_head_start_on_the_window_never_decides_the_fields(front, backend_url, index_name):
-    load(backend_url, index_name, [*documents(20), *({"memo": d["body"]} for d in documents(20))])
-    target, usual = f"/{index_name}/_search", {"query": JAGUAR}
-    for _ in range(2):
-        assert discovered(front.url, target, usual) == (["title"], ["body"])
-    # The page, the search for text fields and the window now leave together.
-    all_three = threading.Barrier(3, timeout=10)
-    front.interfere(
-        lambda exchange: "_search" in exchange.target,
-        lambda exchange: (all_three.wait(), exchange.forward(backend_url)),
-    )
-    assert discovered(front.url, target, usual) == (["title"], ["body"])
-    front.interfere(lambda _: False, None)
-    assert discovered(front.url, target, {"query": {"match": {"memo": "jaguar"}}}) == ([], ["memo"])
 
 
 def test_a_wrong_declaration_is_named_and_spares_the_hits(sidecar_url, backend_url, index_name):

@@ -4,8 +4,9 @@ from sidecar.clustering.result import Result
 from sidecar.errors import BackendError
 from sidecar.search.answer.job import Job
 from sidecar.search.answer.page import Assignments, Page
-from sidecar.search.fetch.hits import Identity, selecting
-from sidecar.search.fetch.window import Fields, fetch_options, fetch_window, to_document
+from sidecar.search.fetch.documents import chosen_hits, fetch_documents
+from sidecar.search.fetch.fields import Fields
+from sidecar.search.fetch.hits import Identity
 from sidecar.search.threads import offload
 
 
@@ -26,10 +27,7 @@ async def assign_page(
 
 
 async def _assign_beyond(job: Job, beyond: list[Identity], fields: Fields, result: Result) -> Assignments:
-    """Their text is highlighted by the same query as the window's."""
-    body = (
-        job.search.matching | fetch_options(fields) | {"post_filter": selecting(beyond), "size": len(beyond)}
-    )
-    window = await fetch_window(job.fetcher, job.search, body, "the hits beyond the window", ranked=False)
-    memberships = await offload(result.assign, [to_document(hit, fields) for hit in window.hits])
-    return {hit.identity: topics for hit, topics in zip(window.hits, memberships, strict=True)}
+    search, body = job.search.lookup, chosen_hits(job.search, beyond)
+    subject = "the hits beyond the window"
+    fetched = await fetch_documents(job.fetcher, search, body, fields, subject, job.search.query_words)
+    return dict(zip(fetched.identities, await offload(result.assign, fetched.documents), strict=True))

@@ -6,13 +6,14 @@ from typing import Any
 from urllib.parse import quote
 
 import msgspec
-from cachetools import LRUCache, TTLCache
+from cachetools import TTLCache
 
 from sidecar.errors import BackendError, InvalidInput, TooLarge
 from sidecar.search.fetch.fetcher import Fetcher
+from sidecar.search.fetch.fields import Fields
 from sidecar.search.fetch.hits import Hit
 from sidecar.search.fetch.text_fields import prose_fields, title_fields
-from sidecar.search.fetch.window import Fields, fetch_window
+from sidecar.search.fetch.window import fetch_window
 from sidecar.search.options import MAX_FIELDS, SearchOptions, field_names
 from sidecar.search.request.search import Search
 from sidecar.search.threads import offload
@@ -35,12 +36,6 @@ class Discovery:
 
     def __init__(self) -> None:
         self._declared: TTLCache[bytes, Declarations] = TTLCache(_REMEMBERED, ttl=MAPPING_SECONDS)
-        self._latest: LRUCache[bytes, tuple[Fields | None, Fields]] = LRUCache(_REMEMBERED)
-
-    def likely_fields(self, search: Search, options: SearchOptions) -> Fields | None:
-        """What the last two such searches both came to. Good for a head start, but never for an answer."""
-        earlier, later = self._latest.get(_habit(search, options), (None, None))
-        return later if earlier == later else None
 
     async def fields(self, fetcher: Fetcher, search: Search, options: SearchOptions) -> Fields:
         if _is_complete(options):
@@ -48,10 +43,7 @@ class Discovery:
         declared, hits = await self._evidence(fetcher, search)
         if not hits:
             return _choose(search, options, declared, hits)
-        fields = await offload(_choose, search, options, declared, hits)
-        habit = _habit(search, options)
-        self._latest[habit] = self._latest.get(habit, (None, None))[1], fields
-        return fields
+        return await offload(_choose, search, options, declared, hits)
 
     async def _evidence(self, fetcher: Fetcher, search: Search) -> tuple[Declarations, list[Hit]]:
         declared = self._declared.get(_key(search, search.index))
@@ -86,11 +78,6 @@ class Discovery:
 
 def _key(search: Search, *about: Any) -> bytes:
     return hashlib.blake2b(encode([about, without_headers(search.headers, _TRACING_HEADERS)])).digest()
-
-
-def _habit(search: Search, options: SearchOptions) -> bytes:
-    named = [getattr(options, name) for name in _DECLARABLE]
-    return _key(search, search.index, named, search.body.get("highlight"))
 
 
 def _read_mappings(answer: bytes) -> Iterator[tuple[str, SearchOptions]]:
@@ -129,6 +116,7 @@ def _choose(search: Search, options: SearchOptions, declarations: Declarations, 
         highlight,
         next(filter(None, (one.language_field for one in (options, *declared))), None),
         next(filter(None, (one.vector_field for one in (options, *declared))), None),
+        searchable=tuple((name, None) for name in (*title, *highlight)),
     )
 
 

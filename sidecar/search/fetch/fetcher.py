@@ -45,7 +45,7 @@ class Fetcher:
         self.from_elasticsearch = False
         # The backend warns once per X-Opaque-Id, and not always on the page.
         self.warnings: list[tuple[str, str]] = []
-        self._backend, self._max_size = backend, max_size
+        self._backend, self.max_size = backend, max_size
         self._sent: dict[Request, asyncio.Task[Reply]] = {}
         self._tasks: list[asyncio.Task[Any]] = []
 
@@ -57,7 +57,7 @@ class Fetcher:
     def prefetch(self, request: Request) -> asyncio.Task[Reply]:
         """Equal requests, such as the windows of two aggregations, are sent once."""
         if request not in self._sent:
-            self._sent[request] = self.start(self._backend.send(request, self._max_size))
+            self._sent[request] = self.start(self._backend.send(request, self.max_size))
         return self._sent[request]
 
     async def fetch(self, request: Request, subject: str) -> Reply:
@@ -67,7 +67,7 @@ class Fetcher:
                 reply = await asyncio.shield(self.prefetch(request))  # others may wait for it too
         except TooLarge:
             raise TooLarge(
-                f"The backend's answer for {subject} is over {self._max_size:,} bytes. "
+                f"The backend's answer for {subject} is over {self.max_size:,} bytes. "
                 "Lower [window_size], and name short fields in [title] and long ones in [highlight]."
             ) from None
         self.from_elasticsearch |= bool(header(reply.headers, "x-elastic-product"))

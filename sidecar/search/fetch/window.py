@@ -1,4 +1,4 @@
-"""The window: what a lean search asks of each hit, and the documents that its hits become."""
+"""A search for hits, sent again within the limits of an index when the backend names one."""
 
 import re
 from collections.abc import Iterator
@@ -10,32 +10,14 @@ from msgspec import field
 from sidecar.search.fetch.fetcher import Fetcher, Refused
 from sidecar.search.fetch.hits import Hit
 from sidecar.search.request.search import Search
-from sidecar.search.wire.dotted_paths import values_at
 from sidecar.search.wire.jsontext import Json, decode_for_reading, encode
 
-# Snippets of about the length that a web search shows, which is what the engine is tuned on.
-_HIGHLIGHTING = {
-    "pre_tags": [""],
-    "post_tags": [""],
-    "require_field_match": False,
-    "fragment_size": 150,
-    "number_of_fragments": 2,
-    "no_match_size": 300,
-}
 # OpenSearch takes two thirds longer to highlight with `_source: false` than with this filter.
 EMPTY_SOURCE = ["_id"]
 _MOST_RETRIES = 4
 _RESULT_WINDOW = re.compile(r"must be less than or equal to: \[(\d+)\] but was")
 _ANALYZED_OFFSET = re.compile(r"(?:has exceeded|max_analyzed_offset\] limit) \[(\d+)\]")
 _MISSING_FIELD = re.compile(r"Document with id .{1,512}? is missing field ([^\s\"\\]+)")
-
-
-@dataclass(frozen=True)
-class Fields:
-    title: tuple[str, ...] = ()
-    highlight: tuple[str, ...] = ()
-    language_field: str | None = None
-    vector_field: str | None = None
 
 
 class Shards(msgspec.Struct):
@@ -57,7 +39,12 @@ class Coverage(msgspec.Struct):
             yield f"{self.shards.failed} of {self.shards.total} shards failed on {subject}."
 
 
+class _Total(msgspec.Struct):
+    value: int
+
+
 class _Hits(msgspec.Struct):
+    total: _Total | int = 0  # a bare number under `rest_total_hits_as_int`
     hits: list[Hit] = field(default_factory=list)
 
 
@@ -70,6 +57,7 @@ class Window:
     hits: list[Hit]
     coverage: Coverage
     size: int  # the hits asked for in the end, which `index.max_result_window` may have lowered
+    total: int  # the matches, if the search counted them
 
 
 _ANSWER = msgspec.json.Decoder(_Answer, float_hook=float)  # the hook lets 1e999 through
@@ -80,14 +68,11 @@ def read_coverage(answer: bytes) -> Coverage:
     return decode_for_reading(answer, _COVERAGE)
 
 
-async def fetch_window(
-    fetcher: Fetcher, search: Search, body: Json, subject: str, *, ranked: bool = True
-) -> Window:
-    """When the backend names a limit of an index, the search is sent again within that limit."""
+async def fetch_window(fetcher: Fetcher, search: Search, body: Json, subject: str) -> Window:
     for retries_left in range(_MOST_RETRIES, -1, -1):
         refusal = None
         try:
-            answer = await fetcher.search(search, body, subject, _read_answer, ranked=ranked)
+            answer = await fetcher.search(search, body, subject, _read_answer)
             complaints = encode(answer.shards.failures)  # when only some indices object, the status is 200
         except Refused as refused:
             refusal, complaints = refused, refused.answer
@@ -97,7 +82,9 @@ async def fetch_window(
         body = mended
     if refusal:
         raise refusal
-    return Window(answer.found.hits, answer, body["size"])
+    total = answer.found.total
+    coverage = Coverage(answer.timed_out, answer.shards)
+    return Window(answer.found.hits, coverage, body["size"], total if isinstance(total, int) else total.value)
 
 
 def _read_answer(answer: bytes) -> _Answer:
@@ -114,37 +101,7 @@ def _mended(body: Json, complaints: str, from_elasticsearch: bool) -> Json:
         body["highlight"] = body["highlight"] | {option: min(map(int, limits)) - 1}
     if body["_source"] == EMPTY_SOURCE and "_source is disabled" in complaints:
         body["_source"] = False  # stored fields can still be highlighted
-    if body["_source"] is not True and (missing := _MISSING_FIELD.findall(complaints)):
+    if isinstance(body["_source"], list) and (missing := _MISSING_FIELD.findall(complaints)):
         # A search pipeline needs a field that the lean `_source` left out.
-        body["_source"] = list(dict.fromkeys([*(body["_source"] or ()), *missing]))
+        body["_source"] = list(dict.fromkeys([*body["_source"], *missing]))
     return body
-
-
-def window_body(search: Search, fields: Fields, size: int) -> Json:
-    return search.ranking | fetch_options(fields) | {"size": size}
-
-
-def fetch_options(fields: Fields) -> Json:
-    """The part of a search body that fetches `fields` and nothing else."""
-    whole = [*fields.title, *filter(None, (fields.language_field, fields.vector_field))]
-    if not fields.highlight:
-        return {"_source": whole or False}
-    highlight = _HIGHLIGHTING | {"fields": {name: {} for name in fields.highlight}}
-    return {"_source": whole or EMPTY_SOURCE, "highlight": highlight}
-
-
-def to_document(hit: Hit, fields: Fields) -> Json:
-    """Each value stays a text of its own, so that no phrase spans two."""
-    titles, snippets = [], []
-    for name in fields.title:
-        for value in values_at(hit.source, name):
-            if type(value) is str:
-                titles.append(value)
-    for name in sorted(hit.highlight):
-        snippets += hit.highlight[name]
-    document: Json = {"title": titles, "snippet": snippets}
-    if fields.language_field:
-        document[fields.language_field] = next(iter(values_at(hit.source, fields.language_field)), None)
-    if fields.vector_field:
-        document[fields.vector_field] = values_at(hit.source, fields.vector_field) or None
-    return document

@@ -1,5 +1,6 @@
 """Asking one source: check the caller, find the fields, and fetch all its result pages at once."""
 
+import asyncio
 import math
 import time
 from dataclasses import dataclass, field, replace
@@ -11,13 +12,14 @@ from sidecar.errors import BackendError, SidecarError
 from sidecar.search.budget import Budget
 from sidecar.search.config import SearchConfig
 from sidecar.search.fetch.discovery import Discovery
+from sidecar.search.fetch.documents import Fetched, fetch_documents, texts_at
 from sidecar.search.fetch.fetcher import Fetcher, Refused
+from sidecar.search.fetch.fields import Fields
 from sidecar.search.fetch.hits import Hit
-from sidecar.search.fetch.window import Fields, Shards, fetch_options, fetch_window, to_document
+from sidecar.search.fetch.window import Shards
 from sidecar.search.metasearch.merging import Found
 from sidecar.search.metasearch.sources import Source
 from sidecar.search.request.search import Search
-from sidecar.search.wire.dotted_paths import values_at
 from sidecar.search.wire.jsontext import Json
 from sidecar.search.wire.messages import Backend, Headers, Reply, Request
 from sidecar.search.wire.target import Target
@@ -122,43 +124,57 @@ class SourceClient:
         if not (fields.title or fields.highlight):
             return [], ["No text was found. If it has documents, set its [title] and [highlight]."]
         search = replace(everything, body={"query": _text_query(query, fields)}).pinned()
-        body = search.ranking | fetch_options(fields)
-        body["_source"] = [*(body["_source"] or ()), self._source.url_field]
         step = max(self._source.page_size, math.ceil(size / _MOST_PAGES))
-        pages = [body | {"from": start, "size": min(step, size - start)} for start in range(0, size, step)]
-        hits, warnings = await _fetch_pages(fetcher, search, pages)
-        return [self._found(hit, fields) for hit in hits], list(dict.fromkeys(warnings))
+        sizes = {start: min(step, size - start) for start in range(0, size, step)}
+        also = [self._source.url_field]
+        pages = [
+            fetcher.start(
+                fetch_documents(
+                    fetcher,
+                    search,
+                    search.top(sizes[start]) | {"from": start},
+                    fields,
+                    f"page {n}",
+                    search.query_words,
+                    also=also,
+                )
+            )
+            for n, start in enumerate(sizes, 1)
+        ]
+        arrived, warnings = await _in_order(pages, list(sizes.values()))
+        found = [
+            self._found(hit, document, fields)
+            for page in arrived
+            for hit, document in zip(page.window.hits, page.documents, strict=True)
+        ]
+        return found, list(dict.fromkeys(warnings))
 
-    def _found(self, hit: Hit, fields: Fields) -> Found:
-        read = to_document(hit, fields)
+    def _found(self, hit: Hit, read: Json, fields: Fields) -> Found:
         document = {"title": read["title"], "snippet": read["snippet"]}
         if fields.language_field:
             document[LANGUAGE_KEY] = read[fields.language_field]
-        urls = (url for url in values_at(hit.source, self._source.url_field) if isinstance(url, str))
-        return Found(self._name, self._source.backend, hit.identity, next(urls, None), document)
+        url = next(iter(texts_at(hit.source, self._source.url_field)), None)
+        return Found(self._name, self._source.backend, hit.identity, url, document)
 
 
-async def _fetch_pages(fetcher: Fetcher, search: Search, pages: list[Json]) -> tuple[list[Hit], list[str]]:
+async def _in_order(pages: list[asyncio.Task[Fetched]], sizes: list[int]) -> tuple[list[Fetched], list[str]]:
     """A later page that fails shortens the ranking, and a warning says so."""
-    hits: list[Hit] = []
+    arrived: list[Fetched] = []
     warnings: list[str] = []
-    sent = [
-        fetcher.start(fetch_window(fetcher, search, body, f"page {n}")) for n, body in enumerate(pages, 1)
-    ]
-    for body, arriving in zip(pages, sent, strict=True):
+    for arriving, size in zip(pages, sizes, strict=True):
         try:
-            window = await arriving
+            arrived.append(page := await arriving)
         except SidecarError as error:
-            if not hits:
+            if not arrived:
                 raise
-            return hits, [*warnings, str(error)]
-        warnings.extend(window.coverage.gaps("the search"))
-        hits += window.hits
-        if len(window.hits) == window.size < body["size"]:
-            warnings.append(f"[index.max_result_window] allows only {len(window.hits)} hits.")
-        if len(window.hits) < body["size"]:
+            return arrived, [*warnings, str(error)]
+        warnings += page.gaps
+        read = len(page.documents)
+        if read == page.window.size < size:
+            warnings.append(f"[index.max_result_window] allows only {read} hits.")
+        if read < size:
             break
-    return hits, warnings
+    return arrived, warnings
 
 
 def _search_path(index: str) -> str:

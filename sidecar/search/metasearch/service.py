@@ -12,6 +12,7 @@ from sidecar.clustering.options import MAX_QUERY_LENGTH, ClusterOptions, parse_o
 from sidecar.errors import BackendError, InvalidInput
 from sidecar.search.clusterer import Clusterer
 from sidecar.search.config import SearchConfig
+from sidecar.search.fetch.excerpts import QueryWords, preview
 from sidecar.search.metasearch.client import (
     JSON_REQUEST,
     LANGUAGE_KEY,
@@ -100,7 +101,9 @@ class Metasearch:
             "took": round((time.monotonic() - started) * 1000),
             "sources": [_report(outcome) for outcome in outcomes],
             **topics,
-            "documents": await offload(lambda: [_shown(*entry) for entry in enumerate(merged)]),
+            "documents": await offload(
+                lambda: [_shown(*entry, QueryWords(asked.query)) for entry in enumerate(merged)]
+            ),
         }
         troubles = [f"Source [{o.name}]: {o.error}" for o in outcomes if o.error] + [topics.get("error", "")]
         return Reply(200, (*JSON_HEADERS, *map(warning, filter(None, troubles))), encode(answer))
@@ -152,12 +155,12 @@ def _report(outcome: Outcome) -> Json:
     return report
 
 
-def _shown(position: int, entry: Merged) -> Json:
+def _shown(position: int, entry: Merged, words: QueryWords) -> Json:
     found = entry.best
     return {
         "id": position,
         "title": " · ".join(map(plain_text, found.document["title"])),
-        "snippet": " … ".join(map(plain_text, found.document["snippet"])),
+        "snippet": preview(found.document["snippet"], words),
         "url": found.url,
         "sources": entry.sources,
         "_index": found.identity.index,

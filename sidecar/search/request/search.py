@@ -1,6 +1,7 @@
 """A caller's searches, alone or in an `_msearch`, and the further searches that each one leads to."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -14,14 +15,22 @@ from sidecar.search.wire.target import Target
 
 # What shapes the caller's page and not the ranking, whether it stands in the body or in the URL.
 _PAGE_ONLY = {
-    "from", "size", "search_after", "scroll", "aggs", "aggregations", "track_total_hits", "track_scores",
+    "from", "size", "sort", "search_after", "scroll",
+    "aggs", "aggregations", "track_total_hits", "track_scores",
     "_source", "_source_includes", "_source_excludes", "fields", "stored_fields", "docvalue_fields",
     "script_fields", "highlight", "version", "seq_no_primary_term", "include_named_queries_score",
     "suggest", "suggest_field", "suggest_text", "suggest_size", "suggest_mode",
     "explain", "profile", "stats", "verbose_pipeline", "filter_path", "pretty",
 }  # fmt: skip
 # What decides which matches become hits, and in what order.
-_RANKING = {"sort", "collapse", "rescore", "post_filter", "min_score", "terminate_after", "slice"}
+_RANKING = {"collapse", "rescore", "post_filter", "min_score", "terminate_after", "slice"}
+# The query of a search without a body.
+_URL_QUERY = {"q", "df", "analyzer", "analyze_wildcard", "default_operator", "lenient"}
+# What says where to search, and not what for.
+_PLACE = {"pit", "timeout", "search_pipeline", "runtime_mappings", "derived"}
+# Elasticsearch's ways to find hits beside `query`.
+_OWN_RANKERS = {"knn", "retriever", "rank", "sub_searches"}
+_NEAREST = {"hybrid", "knn", "neural", "semantic"}
 
 
 @dataclass(frozen=True)
@@ -62,6 +71,21 @@ class Search:
         """The ranking with nothing left that drops or reorders matches."""
         return {key: value for key, value in self.ranking.items() if key not in _RANKING}
 
+    def top(self, size: int) -> Json:
+        """The body that asks for the best `size` hits, and counts all matches."""
+        return self.ranking | {"size": size, "track_total_hits": True}
+
+    @cached_property
+    def lookup(self) -> "Search":
+        """The same indices with no query, in which to look up documents."""
+        body = {key: value for key, value in self.body.items() if key in _PLACE}
+        return replace(self, target=self.target.without(_RANKING | _URL_QUERY), body=body)
+
+    @cached_property
+    def wrappable(self) -> bool:
+        """Whether the query matches the same documents inside a `bool` query, and whatever the `size`."""
+        return _OWN_RANKERS.isdisjoint(self.body) and _NEAREST.isdisjoint(_keys(self.body.get("query")))
+
     def pinned(self) -> "Search":
         """Copies of a shard can order ties differently, so every page and window reads the same copies."""
         chosen = self.target.get("preference") or (self.header_line or {}).get("preference")
@@ -94,6 +118,13 @@ def split_batch(body: bytes) -> list[tuple[bytes, bytes]]:
 
 def join_batch(items: list[tuple[bytes, bytes]]) -> bytes:
     return b"".join((header_line or b"{}") + b"\n" + body + b"\n" for header_line, body in items)
+
+
+def _keys(node: Any) -> Iterator[str]:
+    if isinstance(node, dict):
+        yield from node
+    for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+        yield from _keys(child)
 
 
 def _without_inner_hits(node: Any) -> Any:

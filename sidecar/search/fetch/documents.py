@@ -1,0 +1,129 @@
+"""Fetching the text of some hits, as the documents that the engine reads.
+
+The backend spends its time on loading a hit and on finding matches in it, and very little on sending more
+of it. So it is asked for a long opening and no matches, and the passages are chosen here.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sidecar.deadline import check_time
+from sidecar.errors import SidecarError
+from sidecar.search.fetch.excerpts import OPENING, QueryWords, excerpt, without_markup
+from sidecar.search.fetch.fetcher import Fetcher
+from sidecar.search.fetch.fields import Fields
+from sidecar.search.fetch.hits import Hit, Identity, selecting
+from sidecar.search.fetch.window import EMPTY_SOURCE, Window, fetch_window
+from sidecar.search.request.search import Search
+from sidecar.search.threads import offload
+from sidecar.search.wire.dotted_paths import values_at
+from sidecar.search.wire.jsontext import Json
+
+_LONGEST_FETCHED = 24_000  # characters of one field of one hit
+_BYTES_PER_CHARACTER = 6  # three in UTF-8 at the worst, and as much again for all else in the answer
+_PASSAGES = {"pre_tags": [""], "post_tags": [""], "fragment_size": 800, "number_of_fragments": 2}
+
+
+@dataclass(frozen=True)
+class Fetched:
+    window: Window
+    documents: list[Json]  # one for each hit of the window
+    gaps: list[str]
+
+    @property
+    def identities(self) -> list[Identity]:
+        return [hit.identity for hit in self.window.hits]
+
+    @property
+    def total(self) -> int:
+        return self.window.total
+
+
+async def fetch_documents(
+    fetcher: Fetcher,
+    search: Search,
+    body: Json,
+    fields: Fields,
+    subject: str,
+    words: str = "",
+    *,
+    also: Sequence[str] = (),
+) -> Fetched:
+    """`body` chooses the hits. A long text is read around `words`, and `also` names more of the `_source`."""
+    shortened = [name for name in fields.highlight if name not in fields.from_source]
+    share = fetcher.max_size // (_BYTES_PER_CHARACTER * max(body["size"] * len(shortened), 1))
+    length = min(max(share, OPENING // 3), _LONGEST_FETCHED)
+    whole = [*fields.title, *sorted(fields.from_source), fields.language_field, fields.vector_field, *also]
+    body = body | openings(shortened, length) | {"_source": list(filter(None, whole)) or EMPTY_SOURCE}
+    window = await fetch_window(fetcher, search, body, subject)
+
+    documents, unread = await offload(_read, window.hits, fields, QueryWords(words), length)
+    gaps = list(window.coverage.gaps(subject))
+    if unread:
+        try:
+            await _read_further(fetcher, search, unread, shortened, words)
+        except (SidecarError, TimeoutError):
+            gaps.append(f"{len(unread)} long hits were read from their opening, as no passage came in time.")
+    return Fetched(window, documents, gaps)
+
+
+def chosen_hits(search: Search, identities: Sequence[Identity]) -> Json:
+    """The body that finds these hits again through `search.lookup`."""
+    return search.lookup.ranking | {"query": selecting(identities), "size": len(identities)}
+
+
+def openings(names: Sequence[str], length: int) -> Json:
+    """The part of a search body that asks for the start of each field, which the backend need not analyse."""
+    options = {"highlight_query": {"match_none": {}}, "no_match_size": length}
+    return {"highlight": options | {"fields": {name: {} for name in names}}} if names else {}
+
+
+def texts_at(source: Json, name: str) -> list[str]:
+    return [value for value in values_at(source, name) if type(value) is str]
+
+
+def _read(
+    hits: list[Hit], fields: Fields, words: QueryWords, length: int
+) -> tuple[list[Json], dict[Identity, Json]]:
+    """The documents, and among them those whose match must lie beyond the `length` that was fetched."""
+    documents, unread = [], {}
+    for hit in hits:
+        check_time()
+        # Each value stays a text of its own, so that no phrase spans two.
+        titles = [text for name in fields.title for text in texts_at(hit.source, name)]
+        document: Json = {"title": titles, "snippet": []}
+        lacking = []
+        for name in fields.highlight:
+            values = texts_at(hit.source, name) if name in fields.from_source else hit.highlight.get(name, [])
+            texts, lacks_words = excerpt(values, words)
+            document["snippet"] += texts
+            lacking.append(lacks_words and name in hit.highlight and len(values[0]) >= length * 0.9)
+        if any(lacking) and words.first_in(" ".join(titles + document["snippet"])) is None:
+            unread[hit.identity] = document
+        if fields.language_field:
+            document[fields.language_field] = next(iter(values_at(hit.source, fields.language_field)), None)
+        if fields.vector_field:
+            document[fields.vector_field] = values_at(hit.source, fields.vector_field) or None
+        documents.append(document)
+    return documents, unread
+
+
+async def _read_further(
+    fetcher: Fetcher, search: Search, unread: dict[Identity, Json], names: list[str], words: str
+) -> None:
+    """Only the backend can find a match deep in a very long text. It may take half of the time left."""
+    matching = {"multi_match": {"query": words, "fields": names, "lenient": True}}
+    highlight = _PASSAGES | {"highlight_query": matching, "fields": {name: {} for name in names}}
+    body = chosen_hits(search, list(unread)) | {"_source": EMPTY_SOURCE, "highlight": highlight}
+    async with asyncio.timeout(fetcher.budget.left / 2):
+        window = await fetch_window(fetcher, search.lookup, body, "the passages of long hits")
+    for hit in window.hits:
+        if passages := [text for name in names for text in hit.highlight.get(name, ())]:
+            unread[hit.identity]["snippet"] = list(map(_without_cut_markup, passages))
+
+
+def _without_cut_markup(passage: str) -> str:
+    """The backend cuts where it likes, so a passage can begin inside a tag."""
+    head, closing, rest = passage.partition(">")
+    return without_markup(rest if closing and "<" not in head and '"' in head else passage)
