@@ -1,6 +1,7 @@
-"""The sidecar through HTTP, against a real OpenSearch that holds the demo corpus.
+"""The sidecar through HTTP, against a real OpenSearch.
 
-Run: python -m benchmarks.proxy [relay] [clustered] [start]
+Run: python -m benchmarks.proxy [--corpora FOLDER] [relay] [first] [features] [start]
+Without a folder of labelled collections, it searches the demo's docstrings, singly and joined into long ones.
 nginx and wrk are used where they are installed. Everything stays on loopback.
 """
 
@@ -12,24 +13,30 @@ import subprocess
 import tempfile
 import time
 import uuid
+from collections import defaultdict
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import mean, median, quantiles
 from urllib.parse import quote, urlsplit
 
 import click
 from opensearchpy import OpenSearch
 
+from benchmarks.labelled_collections import Collection, matching, read_collections
 from sidecar.demo import corpus
 from sidecar.demo.opensearch import free_port, wait_for
 from tests.backend import chosen_backend
 from tests.serving import running_sidecar
 from tests.web.wire import JSON, call, connect, metric, stand_in
 
-# Each matches over 1,000 documents, so that every window is full.
-QUERIES = ["function", "array", "value", "return", "use", "given", "object"]
+PARTS = ["relay", "first", "features", "start"]
+DEMO_QUERIES = [
+    *["function", "array", "value", "return", "use", "given", "object", "file", "number", "data"],
+    *["method", "class", "type", "name", "default", "list", "string", "set", "input", "matrix"],
+]  # fmt: skip
+WHOLE_DOCUMENT = 500  # characters of a median body; a collection below it counts as short texts
 MEGABYTE = 1024 * 1024
-SUB_AGGREGATIONS = {"words": {"avg": {"field": "words"}}, "libraries": {"terms": {"field": "library"}}}
+SUB_AGGREGATIONS = {"mean": {"avg": {"field": "n"}}, "last": {"max": {"field": "n"}}}
 NGINX = """daemon off; worker_processes 2; pid nginx.pid; events {}
 http {
     access_log off; client_body_temp_path temp; proxy_temp_path temp;
@@ -53,6 +60,26 @@ def demo_index(backend_url):
             yield name
         finally:
             client.indices.delete(index=name, ignore_unavailable=True)
+
+
+def loaded_collections(backend_url, corpora):
+    """The folder's collections, or else the demo's docstrings. The longest documents come first."""
+    if corpora:
+        collections = list(read_collections(corpora).values())
+    else:
+        documents = [
+            {"title": d["title"], "body": d["body"], "topic": d["library"]} for d in corpus.documents()
+        ]
+        docstrings = Collection("docstrings", DEMO_QUERIES, documents)
+        collections = [docstrings, docstrings.digests()]
+    with OpenSearch(backend_url, timeout=120) as client:
+        for collection in collections:
+            collection.load(client)
+    return sorted(collections, key=median_length, reverse=True)
+
+
+def median_length(collection):
+    return median(len(document["body"]) for document in collection.documents)
 
 
 @contextmanager
@@ -84,7 +111,7 @@ def timed(connection, target, body):
 
 
 def search(query, **more):
-    return {"query": {"multi_match": {"query": query, "fields": ["title", "body"]}}, **more}
+    return {"query": matching(query), **more}
 
 
 def p99(times):
@@ -130,79 +157,107 @@ def measure_relay(backend_url, index):
             print(f"Install {program} for the figures that are missing.")
 
 
-def clustered(query, hint, page=0, aggs=None, **options):
+def with_fragments(query):
+    """What a plugin inside the backend would read: the measure for a search with topics."""
+    highlight = {"fields": {"body": {}}, "number_of_fragments": 2, "fragment_size": 150, "no_match_size": 300}
+    return search(query, size=300, _source=["title"], highlight=highlight)
+
+
+def clustered(query, hint=None, aggs=None, **options):
     """A new `hint` makes a new key in the result cache, and leaves the work the same."""
-    topics = {"shoc": {"query_hint": hint, **options}} | ({"aggs": aggs} if aggs else {})
-    return "_search", search(query, aggs={"topics": topics}) | {"from": page * 10}
+    topics = {"shoc": options | ({"query_hint": hint} if hint else {})} | ({"aggs": aggs} if aggs else {})
+    return search(query, aggs={"topics": topics})
 
 
-def in_msearch(query, hint):
-    return "_msearch", f"{{}}\n{json.dumps(clustered(query, hint)[1])}\n".encode()
+def backend_requests(backend_url, collection):
+    """For each query, the searches that the sidecar sends for it, once it knows the index."""
+    target, sent = f"/{collection.index}/_search", {}
+    with stand_in() as recorder, running_sidecar(recorder.url, "--time-budget", 60) as sidecar:
+        for query in [*collection.queries[-2:], *collection.queries]:
+            recorder.behave(lambda exchange: exchange.forward(backend_url))
+            call(sidecar.url, "POST", target, clustered(query))
+            sent[query] = [(path, body) for _, path, _, body in recorder.seen if "/_search" in path]
+    return sent
 
 
-def as_plugin(query, hint, window):
-    mapping = {"title": ["_source.title"], "content": ["highlight.body"]}
-    return "_search_with_clusters", {
-        "search_request": window(query),
-        "query_hint": hint,
-        "field_mapping": mapping,
-    }
+def time_first_searches(backend_url, collection, passes):
+    """Each pass has a new sidecar and asks each query once, so neither results nor words are cached."""
+    target, sent = f"/{collection.index}/_search", backend_requests(backend_url, collection)
+    times, memory = defaultdict(list), 0
+    with closing(connect(backend_url)) as direct:
+        for query in collection.queries * 2 * passes:  # for the JVM's compiler
+            for request in [(target, with_fragments(query)), *sent[query]]:
+                timed(direct, *request)
+        for _ in range(passes):
+            with running_sidecar(backend_url) as sidecar, closing(connect(sidecar.url)) as connection:
+                for query in collection.queries:
+                    times["fragments"].append(timed(direct, target, with_fragments(query))[0])
+                    times["sidecar"].append(timed(connection, target, clustered(query))[0])
+                    times["backend"].append(sum(timed(direct, *request)[0] for request in sent[query]))
+                seconds = metric(sidecar.url, "shoc_stage_seconds_sum", stage="cluster")
+                times["engine"].append(seconds * 1000 / len(collection.queries))
+                memory = max(memory, sidecar.workers()[0].memory_info().rss)
+    return times, memory
 
 
-def recorded_window(backend_url, index, size):
-    """The sidecar's own window search, as a function of the query."""
-    with stand_in() as recorder, running_sidecar(recorder.url) as sidecar:
-        recorder.behave(lambda exchange: exchange.forward(backend_url))
-        call(sidecar.url, "POST", f"/{index}/_search", clustered("matrix", "", window_size=size)[1])
-        [window] = [
-            body for *_, text in recorder.seen if text and (body := json.loads(text)).get("size") == size
-        ]
-    return lambda query: window | search(query)
-
-
-def measure_clustered(backend_url, index, rounds):
-    usual, wide = (recorded_window(backend_url, index, size) for size in (300, 1000))
-    cases = {
-        "default options": (usual, clustered),
-        "next page (cached)": (usual, lambda query, hint: clustered(query, hint, page=1)),
-        "sub-aggregations": (usual, lambda query, hint: clustered(query, f"{hint}1", aggs=SUB_AGGREGATIONS)),
-        "in _msearch": (usual, lambda query, hint: in_msearch(query, f"{hint}2")),
-        "plugin's protocol": (usual, lambda query, hint: as_plugin(query, f"{hint}3", usual)),
-        "window of 1,000": (wide, lambda query, hint: clustered(query, f"{hint}4", window_size=1000)),
-    }
-    alone, through = {name: [] for name in cases}, {name: [] for name in cases}
-    with (
-        running_sidecar(backend_url) as sidecar,
-        closing(connect(backend_url)) as direct,
-        closing(connect(sidecar.url)) as connection,
-    ):
-        for query in QUERIES * 20:  # for the JVM's compiler
-            assert timed(direct, f"/{index}/_search", wide(query))[1].count(b'"_id"') == 1000
-        turns = len(QUERIES) + rounds
-        for turn, (name, (window, request)) in itertools.product(range(turns), cases.items()):
-            query = QUERIES[turn % len(QUERIES)]
-            endpoint, body = request(query, f"{query} {turn:05}")
-            alone[name].append(timed(direct, f"/{index}/_search", window(query))[0])
-            through[name].append(timed(connection, f"/{index}/{endpoint}", body)[0])
-        computed = metric(sidecar.url, "shoc_stage_seconds_count", stage="cluster")
-        assert computed == turns * (len(cases) - 1), "Only the next page should come from the cache."
-        memory = sidecar.workers()[0].memory_info().rss
-
+def measure_first(backend_url, collections, passes):
     print(
-        "\nA clustered search, beside the backend alone on its window. Targets: 1.7 times, and p99 3 medians."
+        "\nA first search with topics, over the backend's time for 300 hits with two highlighted fragments."
     )
-    print(f"{'':20}{'window ms':>10}{'median ms':>11}{'times':>7}{'p99 ms':>8}{'medians':>9}")
-    for name in cases:
-        base, times = median(alone[name][-rounds:]), through[name][-rounds:]
-        middle = median(times)
-        line = f"{name:20}{base:10.1f}{middle:11.1f}{middle / base:7.2f}"
-        print(f"{line}{p99(times):8.1f}{p99(times) / middle:9.1f}")
-    print(f"The worker then holds {memory / MEGABYTE:.0f} MB, shared pages included. Target: 200.")
+    print("Mean ms. `backend` is the sidecar's own requests sent directly, one after another.")
+    columns = [
+        "fragments",
+        "sidecar",
+        "times",
+        "target",
+        "backend",
+        "its share",
+        "engine",
+        "p99",
+        "worker MB",
+    ]
+    print(f"{'':20}" + "".join(f"{column:>10}" for column in columns))
+    for collection in collections:
+        times, memory = time_first_searches(backend_url, collection, passes)
+        base, whole, backend, engine = (
+            mean(times[name]) for name in ("fragments", "sidecar", "backend", "engine")
+        )
+        target = 0.6 if median_length(collection) >= WHOLE_DOCUMENT else 1.7
+        print(
+            f"{collection.name:20}{base:10.1f}{whole:10.1f}{whole / base:10.2f}{target:10.1f}{backend:10.1f}"
+            f"{backend / whole:10.0%}{engine:10.1f}{p99(times['sidecar']):10.1f}{memory / MEGABYTE:10.0f}"
+        )
 
 
-def measure_start(backend_url, index):
-    ready, first, later = [], [], []
-    for _ in range(5):
+def feature_requests(query, hint):
+    """Each feature's endpoint and body. Only the next page finds its topics in the cache."""
+    mapping = {"title": ["_source.title"], "content": ["highlight.body"]}
+    as_plugin = {"search_request": with_fragments(query), "query_hint": f"{hint}1", "field_mapping": mapping}
+    return {
+        "default options": ("_search", clustered(query, hint)),
+        "next page (cached)": ("_search", clustered(query, hint) | {"from": 10}),
+        "sub-aggregations": ("_search", clustered(query, f"{hint}2", aggs=SUB_AGGREGATIONS)),
+        "in _msearch": ("_msearch", f"{{}}\n{json.dumps(clustered(query, f'{hint}3'))}\n".encode()),
+        "plugin's protocol": ("_search_with_clusters", as_plugin),
+        "window of 1,000": ("_search", clustered(query, f"{hint}4", window_size=1000)),
+    }
+
+
+def measure_features(backend_url, collection, passes):
+    times = defaultdict(list)
+    with running_sidecar(backend_url) as sidecar, closing(connect(sidecar.url)) as connection:
+        for turn, query in enumerate(collection.queries * passes):
+            for name, (endpoint, body) in feature_requests(query, f"{query} {turn:05}").items():
+                times[name].append(timed(connection, f"/{collection.index}/{endpoint}", body)[0])
+    print(f"\nEach way to ask, on {collection.name}, with its queries in turn through one worker.")
+    print(f"{'':20}{'median ms':>10}{'p99 ms':>10}")
+    for name, taken in times.items():
+        print(f"{name:20}{median(taken):10.1f}{p99(taken):10.1f}")
+
+
+def measure_start(backend_url, collection, passes):
+    ready, first = [], []
+    for query in collection.queries[:passes]:
         started = time.perf_counter()
         with (
             running_sidecar(backend_url, "--workers", 2) as sidecar,
@@ -210,30 +265,30 @@ def measure_start(backend_url, index):
         ):
             assert call(sidecar.url, target="/_shoc/ready").status == 200
             ready.append(time.perf_counter() - started)
-            times = [
-                timed(connection, f"/{index}/_search", clustered(query, query)[1])[0] for query in QUERIES
-            ]
-            first.append(times[0])
-            later += times[1:]
+            first.append(timed(connection, f"/{collection.index}/_search", clustered(query))[0])
     print(f"\nReady in {median(ready):.2f} s with two workers. Target: 3.")
-    print(
-        f"The first clustered search takes {median(first):.1f} ms, and the next ones {median(later):.1f} ms."
-    )
+    print(f"A new worker's first search with topics takes {median(first):.1f} ms on {collection.name}.")
 
 
 @click.command(help=__doc__)
-@click.argument("parts", nargs=-1, type=click.Choice(["relay", "clustered", "start"]))
-@click.option("--rounds", default=200, show_default=True, help="Timed requests in each clustered case.")
-@click.option("--index", help="An index of SHOC_TEST_BACKEND that already holds the demo corpus.")
-def main(parts, rounds, index):
-    with chosen_backend() as backend_url, ExitStack() as stack:
-        index = index or stack.enter_context(demo_index(backend_url))
-        if not parts or "relay" in parts:
-            measure_relay(backend_url, index)
-        if not parts or "clustered" in parts:
-            measure_clustered(backend_url, index, rounds)
-        if not parts or "start" in parts:
-            measure_start(backend_url, index)
+@click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+@click.option(
+    "--corpora", type=click.Path(exists=True, file_okay=False), help="A folder of labelled collections."
+)
+@click.option("--passes", default=5, show_default=True, help="Passes over each collection's queries.")
+def main(parts, corpora, passes):
+    parts = set(parts or PARTS)
+    with chosen_backend() as backend_url:
+        if "relay" in parts:
+            with demo_index(backend_url) as index:
+                measure_relay(backend_url, index)
+        collections = loaded_collections(backend_url, corpora) if parts != {"relay"} else []
+        if "first" in parts:
+            measure_first(backend_url, collections, passes)
+        if "features" in parts:
+            measure_features(backend_url, collections[0], passes)
+        if "start" in parts:
+            measure_start(backend_url, collections[0], passes)
 
 
 if __name__ == "__main__":

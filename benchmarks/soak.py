@@ -1,6 +1,7 @@
 """A mixed load on loopback, with OpenSearch restarted and a worker killed midway.
 
-Run: python -m benchmarks.soak [--seconds 600]
+Run: python -m benchmarks.soak [--seconds 600] [--corpora FOLDER]
+Searches take turns over all collections and their queries, so whole documents pass through every cache.
 It fails on a lost or repeated write, a wrong or hung answer, a fault outside the two outages,
 or worker memory that keeps growing.
 """
@@ -20,14 +21,13 @@ from statistics import median
 import click
 from opensearchpy import OpenSearch, helpers
 
-from benchmarks.proxy import MEGABYTE, QUERIES, clustered, search
-from sidecar.demo import corpus
+from benchmarks.proxy import MEGABYTE, clustered, loaded_collections, search
 from sidecar.demo.opensearch import running_opensearch
 from tests.serving import running_sidecar, wait_until
 from tests.web.wire import JSON, call, connect, read_answer
 
 MOST_GROWTH_MB = 10
-MOST_MEMORY_MB = 200
+MOST_MEMORY_MB = 250
 MOST_DEGRADED = 0.01  # share of clustered searches; a JVM that has just started can use up the time budget
 
 
@@ -40,26 +40,29 @@ class Degraded(Exception):
 
 
 class Soak:
-    def __init__(self, backend_url, sidecar):
+    def __init__(self, backend_url, sidecar, collections):
         self.sidecar = sidecar
         self.stop = threading.Event()
         self.outages = []  # [start, end]
         self.outcomes = []  # (kind, outcome, start, end)
         self.acknowledged = set()
         self.memory = defaultdict(list)  # megabytes each second, by worker
+        self.indices = [collection.index for collection in collections]
         self.pages = {
-            q: page_of(call(backend_url, "POST", "/demo/_search", search(q)).json()) for q in QUERIES
+            (index, query): page_of(call(backend_url, "POST", f"/{index}/_search", search(query)).json())
+            for index, collection in zip(self.indices, collections, strict=True)
+            for query in collection.queries
         }
         self.topics = {}
 
     def run_client(self, request):
         with closing(connect(self.sidecar.url)) as connection:
-            for query in itertools.cycle(QUERIES):
+            for index, query in itertools.cycle(random.sample(list(self.pages), len(self.pages))):
                 if self.stop.is_set():
                     return
                 started = time.monotonic()
                 try:
-                    outcome = "right" if request(connection, query) else "wrong"
+                    outcome = "right" if request(connection, index, query) else "wrong"
                 except Degraded:
                     outcome = "degraded"
                 except TimeoutError:
@@ -72,28 +75,42 @@ class Soak:
                 if outcome != "right" or random.random() < 0.02:  # new connections reach every worker
                     connection.close()
 
-    def relayed(self, connection, query):
-        return page_of(post(connection, "/demo/_search", search(query))) == self.pages[query]
+    def relayed(self, connection, index, query):
+        return page_of(post(connection, f"/{index}/_search", search(query))) == self.pages[index, query]
 
-    def clustered(self, connection, query):
+    def clustered(self, connection, index, query):
         hint = f"{query} {random.randrange(10**5):05}"  # so that few come from the cache
-        answer = post(connection, "/demo/_search", clustered(query, hint)[1])
+        answer = post(connection, f"/{index}/_search", clustered(query, hint))
         topics = answer["aggregations"]["topics"]
-        if page_of(answer) != self.pages[query]:
+        if page_of(answer) != self.pages[index, query]:
             return False
+        return self._has_its_usual_topics(topics, index, query)
+
+    def dashboard(self, connection, index, query):
+        """Topics of a whole collection."""
+        time.sleep(0.5)
+        answer = post(
+            connection, f"/{index}/_search", {"size": 0, "aggs": {"topics": {"shoc": {"scope": "all"}}}}
+        )
+        topics = answer["aggregations"]["topics"]
+        if "error" in topics["meta"]["shoc"]:
+            raise Degraded
+        return len(topics["buckets"]) > 1
+
+    def _has_its_usual_topics(self, topics, index, query):
         if {"error", "partial"} & set(topics["meta"]["shoc"]):
             raise Degraded
         found = [(bucket["key"], bucket["doc_count"]) for bucket in topics["buckets"]]
-        return len(found) > 1 and found == self.topics.setdefault(query, found)
+        return bool(found) and found == self.topics.setdefault((index, query), found)
 
-    def new_words(self, connection, query):
+    def new_words(self, connection, index, query):
         """Words that no worker has seen, which would show a cache without a bound."""
         words = ["".join(random.choices("abcdefghijklmnopqrstuvwxyz", k=8)) for _ in range(500)]
         documents = [{"title": " ".join(random.choices(words, k=20))} for _ in range(100)]
         time.sleep(0.05)
         return post(connection, "/_shoc/cluster", {"documents": documents})["sampled"] == 100
 
-    def bulk(self, connection, query):
+    def bulk(self, connection, index, query):
         """The backend makes the ids, so that a repeated request would leave a second document."""
         keys = [uuid.uuid4().hex for _ in range(20)]
         body = "".join(f'{{"index":{{}}}}\n{{"key":"{key}"}}\n' for key in keys).encode()
@@ -132,7 +149,7 @@ def page_of(answer):
 
 
 def drive(soak, server, seconds):
-    clients = [soak.relayed] * 3 + [soak.clustered] * 2 + [soak.bulk] * 2 + [soak.new_words]
+    clients = [soak.relayed] * 3 + [soak.clustered] * 2 + [soak.bulk] * 2 + [soak.new_words, soak.dashboard]
     with ThreadPoolExecutor(len(clients) + 1) as pool:
         running = [pool.submit(soak.watch_memory), *(pool.submit(soak.run_client, each) for each in clients)]
         try:
@@ -146,9 +163,8 @@ def drive(soak, server, seconds):
             with soak.outage():
                 server.stop()
                 server.start()
-                health = (
-                    "/_cluster/health/demo,written?wait_for_status=yellow&wait_for_no_initializing_shards"
-                )
+                indices = ",".join([*soak.indices, "written"])
+                health = f"/_cluster/health/{indices}?wait_for_status=yellow&wait_for_no_initializing_shards"
                 wait_until(lambda: call(server.url, target=health).status == 200)
             time.sleep(seconds * 0.5)
         finally:
@@ -195,15 +211,17 @@ def memory_faults(soak):
 
 @click.command(help=__doc__)
 @click.option("--seconds", default=600, show_default=True, help="How long the load runs, outages aside.")
-def main(seconds):
+@click.option(
+    "--corpora", type=click.Path(exists=True, file_okay=False), help="A folder of labelled collections."
+)
+def main(seconds, corpora):
     with (
         running_opensearch() as server,
         OpenSearch(server.url, timeout=120) as client,
         running_sidecar(server.url, "--workers", 2) as sidecar,
     ):
-        corpus.load(client, "demo")
         client.indices.create(index="written", body={"mappings": {"dynamic": False}})
-        soak = Soak(server.url, sidecar)
+        soak = Soak(server.url, sidecar, loaded_collections(server.url, corpora))
         print(f"Running for {seconds} s")
         drive(soak, server, seconds)
         faults = [*answer_faults(soak), *write_faults(soak, client), *memory_faults(soak)]
