@@ -1,73 +1,82 @@
 """`shoc cluster`."""
 
-import random
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from sidecar.cli import reading
+from sidecar.cli import inputs
 from sidecar.cli.flags import given, option_flags, output_flags
 from sidecar.cli.terminal import Branch, counted, note, print_json, print_tree, progress_bar
 from sidecar.clustering.options import ClusterOptions, describe_options, parse_options
 
-# A file's rows are not ranked, so its first hundred do not speak for it as a search's top hits do.
-FILE_SAMPLE_SIZE = 1_000
+if TYPE_CHECKING:
+    from sidecar.ingest.columns import Columns
+    from sidecar.ingest.records import Record
+
+# A file's rows are not ranked, so its first ones do not speak for it as a search's top hits do.
+FILE_SAMPLE_SIZE = 2_000
 FOLD_IN_BATCH = 20_000
 
 _OPTIONS = describe_options(ClusterOptions)
+_HELP = f"""Show the topics of PATH, or of standard input.
+
+{inputs.FORMATS}
+
+Topics are found in a random sample of {FILE_SAMPLE_SIZE:,} documents, or in the top hits of a saved search
+(--sample-size). Every other document then joins the topics that fit it. The exit status is 1 if anything
+could not be read.
+"""
 
 Document = dict[str, Any]
 
 
-@click.command(short_help="Show the topics of a file.")
-@click.argument("file", type=reading.PATH, default="-")
+@click.command(help=_HELP, short_help="Show the topics of a file or a folder.")
+@click.argument("path", type=inputs.PATH, default="-")
 @output_flags
 @click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Write a report to this file.")
-@click.option("--query", default="", help="What the rows have in common, which is then no topic.")
-@reading.file_flags
+@click.option(
+    "--query",
+    default="",
+    help="Words that the documents share. They are no topic, and long documents are read around them.",
+)
+@inputs.file_flags
 @option_flags(_OPTIONS)
-def cluster(file: Path, as_json: bool, examples: int, html: Path | None, query: str, **flags: Any) -> None:
-    """Show the topics of FILE, or of standard input.
+def cluster(path: Path, as_json: bool, examples: int, html: Path | None, query: str, **flags: Any) -> None:
+    from sidecar.ingest.documents import sample_first, to_documents, with_passages
 
-    It may be CSV, TSV, XLSX, JSON, JSON Lines, a saved search response, or a folder of text, Markdown and
-    HTML. Topics are found in 1,000 rows drawn from the whole file, or in a search's top 100 hits
-    (--sample-size), and all other rows are folded in. The exit status is 1 if a row was rejected.
-    """
-    from sidecar.ingest.documents import to_documents
-
-    if (html and html.exists() and html.suffix.lower() not in (".html", ".htm")) or html == file:
-        raise click.UsageError("--html would overwrite a file that is not a report. Name a new one.")
+    if html:
+        _check_report_path(html, path)
     chosen = given(flags, _OPTIONS) | ({"map": True} if html else {})
     options = parse_options(ClusterOptions, chosen)
-    contents, columns = reading.read(file, flags)
-    if not contents.ranked:
-        options = parse_options(ClusterOptions, {"sample_size": FILE_SAMPLE_SIZE} | chosen)
+    contents, columns = inputs.read(path, flags)
     documents = to_documents(contents, columns, options)
-    reading.tell_notes(contents)
+    inputs.tell_notes(contents)
 
-    result = _topics(documents if contents.ranked else _sample_first(documents, options), query, options)
-    if not contents.ranked:
+    query = query or contents.query
+    passages = with_passages(documents, query)
+    if contents.ranked:
+        result = _topics(passages, query, options)
+    else:
+        options = parse_options(
+            ClusterOptions, {"sample_size": min(FILE_SAMPLE_SIZE, len(passages))} | chosen
+        )
+        result = _topics(sample_first(passages, options.sample_size), query, options)
         _restore_order(result["clusters"], {document["id"]: row for row, document in enumerate(documents)})
-    if html:
-        from sidecar.ui.report import render_report
 
-        html.write_text(render_report(documents, result, reading.display_name(file)), "utf-8", "replace")
-        note(f"Wrote {html}")
+    if html:
+        shown = [
+            each | _details(record, columns) for each, record in zip(documents, contents.records, strict=True)
+        ]
+        _write_report(html, shown, result, inputs.display_name(path))
     if as_json:
         print_json(result)
     else:
         by_id = {document["id"]: document for document in documents}
-        heading = f"{reading.display_name(file)}: {counted(len(documents), 'document')}"
+        heading = f"{inputs.display_name(path)}: {counted(len(documents), 'document')}"
         print_tree(heading, _branches(result["clusters"], by_id, examples))
     sys.exit(1 if contents.rejections else 0)
-
-
-def _sample_first(documents: list[Document], options: ClusterOptions) -> list[Document]:
-    """The engine samples from the front. The same rows are drawn on every run."""
-    rows = random.Random(0).sample(range(len(documents)), len(documents))
-    return [documents[row] for row in sorted(rows[: options.sample_size]) + rows[options.sample_size :]]
 
 
 def _topics(documents: list[Document], query: str, options: ClusterOptions) -> dict[str, Any]:
@@ -90,6 +99,43 @@ def _restore_order(clusters: list[dict[str, Any]], rows: dict[Any, int]) -> None
     for each in clusters:
         each["documents"].sort(key=rows.__getitem__)
         _restore_order(each.get("clusters", []), rows)
+
+
+def _check_report_path(report: Path, source: Path) -> None:
+    if not report.exists():
+        if not report.parent.is_dir():
+            raise click.UsageError(f"--html names a file in {report.parent}, which is no folder.")
+    elif report.stat().st_size and (not is_report(report) or (source.exists() and report.samefile(source))):
+        raise click.UsageError("--html would overwrite a file that is not a report. Name a new one.")
+
+
+def is_report(path: Path) -> bool:
+    return b'<script type="application/json" id="report">' in path.read_bytes()
+
+
+def _details(record: "Record", columns: "Columns") -> Document:
+    """What a report shows of a row beside its title and text."""
+    shown_apart = {*columns.title, *columns.text, columns.url, "_id"}
+    fields = {
+        name: ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+        for name, value in record.fields.items()
+        if name not in shown_apart and _is_plain(value)
+    }
+    return {"fields": fields}
+
+
+def _is_plain(value: Any) -> bool:
+    """Not an object or an embedding."""
+    if isinstance(value, list):
+        return all(isinstance(each, str) for each in value)
+    return value is not None and not isinstance(value, dict)
+
+
+def _write_report(report: Path, documents: list[Document], result: dict[str, Any], title: str) -> None:
+    from sidecar.ui.report import render_report
+
+    report.write_text(render_report(documents, result, title), "utf-8", "replace")
+    note(f"Wrote {report}")
 
 
 def _branches(clusters: list[dict[str, Any]], documents: dict[Any, Document], examples: int) -> list[Branch]:

@@ -5,48 +5,87 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
 
 import click
 
+from sidecar.cli import inputs
 from sidecar.cli.flags import DEFAULT_PORT, DEFAULT_URL
+from sidecar.cli.index import loading_flags
 from sidecar.cli.search import show_search
-from sidecar.cli.terminal import note
+from sidecar.cli.terminal import counted, note
 from sidecar.errors import SidecarError
 
 INDEX = "demo"
 QUERY = "tree"  # of directories, XML, graphs and nearest neighbours
 
 
-@click.command(short_help="Try it: a local OpenSearch, a real corpus and the sidecar.")
+@click.command(short_help="Try it out, on your own documents or on a corpus that is at hand.")
+@click.argument("path", type=inputs.PATH, required=False)
 @click.option(
-    "--port", type=click.IntRange(0, 65_535), help=f"The sidecar's port. Else {DEFAULT_PORT}, or a free one."
+    "--port",
+    type=click.IntRange(0, 65_535),
+    help=f"The sidecar's port. By default it is {DEFAULT_PORT}, or a free one if that is taken.",
 )
-def demo(port: int | None) -> None:
-    """Start a local OpenSearch and put the sidecar in front of it.
+@loading_flags
+def demo(path: Path | None, port: int | None, **flags: Any) -> None:
+    """Start a local OpenSearch, fill it, and put the sidecar and its search page in front of it.
 
-    The index "demo" holds the documentation of Python, NumPy and SciPy.
-    Ctrl-C stops both servers and deletes the data.
+    The index "demo" gets the documents of PATH, which may be any folder or file that `shoc index` takes.
+    Without PATH, it gets the documentation of Python, NumPy and SciPy.
+
+    Ctrl-C stops both servers and deletes the index. Your files are only read.
     """
     from opensearchpy import OpenSearch
 
-    from sidecar.demo import corpus
     from sidecar.demo.opensearch import running_opensearch
 
-    _choose_port(port)  # so that a busy one is reported before the long wait
+    # A busy port or an unreadable file is reported before the long wait for the server.
+    _choose_port(port)
+    fill = _own_documents(path, flags) if path else _documentation
+    query = "" if path else QUERY
     note("Starting OpenSearch")
     with suppress(KeyboardInterrupt), running_opensearch() as server:
-        note("Indexing the documentation of Python, NumPy and SciPy")
-        count = corpus.load(OpenSearch(server.url, timeout=120), INDEX)
-        note(f"Indexed {count:,} documents as [{INDEX}]. Starting the sidecar")
+        note(f"Indexed {fill(server.url)} as [{INDEX}]. Starting the sidecar")
         with _sidecar(server.url, _choose_port(port)) as (url, process):
             click.echo()
-            show_search(OpenSearch(url, timeout=120), INDEX, QUERY, {}, examples=0, as_json=False)
-            click.echo(_invitation(url, server.url))
+            try:
+                show_search(OpenSearch(url, timeout=120), INDEX, query, {}, examples=0, as_json=False)
+            except SidecarError as error:  # the search page is still worth a look
+                note(str(error))
+            click.echo(_invitation(url, server.url, query))
             if process.wait():
                 raise SidecarError("The sidecar stopped.")
     note("Stopped.")
+
+
+def _own_documents(path: Path, flags: Mapping[str, Any]) -> Callable[[str], str]:
+    """Read them now. The function that is returned indexes them on a server, and says how many it did."""
+    from sidecar.cli.loading import load
+    from sidecar.ingest.client import connected
+
+    contents, columns = inputs.read(path, flags)
+
+    def fill(url: str) -> str:
+        with connected(url, {}, None) as client:
+            outcomes = load(client, INDEX, path, contents, columns, flags)
+        contents.records.clear()  # the demo may run for hours
+        rejected = f", all but the {outcomes['rejected']:,} named above," if outcomes["rejected"] else ""
+        return counted(outcomes["created"], "document") + rejected
+
+    return fill
+
+
+def _documentation(url: str) -> str:
+    from opensearchpy import OpenSearch
+
+    from sidecar.demo import corpus
+
+    note("Indexing the documentation of Python, NumPy and SciPy")
+    return counted(corpus.load(OpenSearch(url, timeout=120), INDEX), "document")
 
 
 def _choose_port(wanted: int | None) -> int:
@@ -75,14 +114,16 @@ def _sidecar(backend_url: str, port: int) -> Iterator[tuple[str, subprocess.Pope
         yield url, process
 
 
-def _invitation(url: str, backend_url: str) -> str:
-    body = {"query": {"simple_query_string": {"query": QUERY}}, "size": 0, "aggs": {"topics": {"shoc": {}}}}
+def _invitation(url: str, backend_url: str, query: str) -> str:
+    matching = {"query": {"simple_query_string": {"query": query}}} if query else {}
+    body = matching | {"size": 0, "aggs": {"topics": {"shoc": {}}}}
     # `make demo` runs in a virtual environment that is not on the user's PATH.
     command = (
         os.path.relpath(sys.argv[0]) if not shutil.which("shoc") and sys.argv[0].endswith("shoc") else "shoc"
     )
+    search = f"{command} search {INDEX} {'transform' if query else '--examples 2'}"
     return f"""
-The explorer:  {url}/_shoc/ui/?index={INDEX}&q={QUERY}
+The explorer:  {url}/_shoc/ui/?index={INDEX}{query and f"&q={query}"}
 
 In another terminal:
 
@@ -90,6 +131,6 @@ In another terminal:
     -H 'Content-Type: application/json' \\
     -d '{json.dumps(body)}'
 
-  {command} search {INDEX} transform{"" if url == DEFAULT_URL else f" --url {url}"}
+  {search}{"" if url == DEFAULT_URL else f" --url {url}"}
 
 OpenSearch itself is at {backend_url}. Ctrl-C stops both."""

@@ -33,7 +33,9 @@ class ExactNumbers(opensearchpy.JSONSerializer):
 
 
 @contextmanager
-def connected(url: str, headers: dict[str, str], tls: ssl.SSLContext) -> Iterator[opensearchpy.OpenSearch]:
+def connected(
+    url: str, headers: dict[str, str], tls: ssl.SSLContext | None
+) -> Iterator[opensearchpy.OpenSearch]:
     """A client whose failures leave the block as BackendError, without the URL's password."""
     address = _parse(url)
     shown = address._replace(auth=None).url
@@ -52,6 +54,7 @@ def connected(url: str, headers: dict[str, str], tls: ssl.SSLContext) -> Iterato
         serializer=ExactNumbers(),
         timeout=TIMEOUT_SECONDS,
         max_retries=0,
+        pool_maxsize=4,
     )
     try:
         with client, warnings.catch_warnings():

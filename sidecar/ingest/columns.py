@@ -2,27 +2,34 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
 from sidecar.errors import InvalidInput
-from sidecar.ingest.records import Record
-from sidecar.search.wire.dotted_paths import values_at
+from sidecar.ingest.records import Contents, Record
+from sidecar.search.wire.dotted_paths import leaves, values_at
 
-# Most telling first.
+# The likeliest first. Web of Science calls its columns TI and AB.
 _TITLES = [
     *("title", "subject", "headline", "heading"),
-    *("titel", "betreff", "titre", "título", "titulo", "titolo", "标题", "タイトル", "제목", "name"),
+    *("titel", "betreff", "titre", "título", "titulo", "titolo", "标题", "タイトル", "제목", "name", "ti"),
 ]
 _TEXTS = [
     *("text", "body", "content", "contents", "description", "snippet", "abstract", "summary", "message"),
     *("comment", "comments", "review", "feedback", "question", "answer", "notes", "details"),
-    *("beschreibung", "inhalt", "texte", "texto", "descripción", "内容", "摘要", "本文"),
+    *("beschreibung", "inhalt", "texte", "texto", "descripción", "内容", "摘要", "本文", "ab"),
 ]
-_IDS = ["_id", "id"]
+_SUMMARIES = ["summary", "short description", "short_description"]  # an issue tracker's titles
+_IDS = ["_id", "id", "_id.$oid"]  # the last as MongoDB exports it
 _LINKS = ["url", "link", "href"]
+# Columns with these words say who wrote or published a document, and would sort documents by that.
+_CREDITS = re.compile(
+    r"affiliation|address|author|editor|funding|sponsor|publisher|conference|journal|copyright|licen[cs]e"
+    r"|references|recipients|signature|^(?:source|publication|series|job)[\W_]*title|^(?:to|b?cc|fx)$",
+    re.IGNORECASE,
+)
 _USUAL = {*_TITLES, *_TEXTS, *_IDS, *_LINKS}
 
 # Two characters stand for a word in scripts that have no spaces.
@@ -30,6 +37,8 @@ _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|(?<!\S)[^\W\d_]{2}")
 _SAMPLE_SIZE = 500
 _WORDS_IN_PROSE = 8
 _WORDS_IN_NAME = 2  # a title has more
+_WORDS_IN_SUMMARY = 20  # an abstract has more
+_CAPITALISED_IN_PROSE = 0.6  # of its words, at most. German has about a third, and lists of names nearly all.
 
 
 @dataclass(frozen=True)
@@ -45,23 +54,17 @@ def is_usual_name(name: str) -> bool:
 
 
 def choose_columns(
-    records: Sequence[Record], title: Sequence[str] = (), text: Sequence[str] = (), id: str | None = None
+    contents: Contents, title: Sequence[str] = (), text: Sequence[str] = (), id: str | None = None
 ) -> Columns:
     """The columns that the user names, and the likeliest for the rest. The name "" means none."""
+    records = contents.records
     sample = _sample(records)
-    words = {name: _mean_words(values) for name, values in sample.items() if not name.startswith("_")}
-    worded = [name for name in words if words[name] > 0]
-    titles, texts = _named(title, "--title", records, sample), _named(text, "--text", records, sample)
-    if not title:
-        titles = _with_name([name for name in worded if name not in texts], _TITLES)[:1]
-    if not text:
-        rest = [name for name in worded if name not in titles]
-        usual = _with_name(rest, _TEXTS)
-        texts = [name for name in rest if name in usual or words[name] >= _WORDS_IN_PROSE]
-        if not usual and not titles:
-            texts = texts or sorted(rest, key=words.__getitem__)[-1:]
-            short = [name for name in rest if name not in texts and words[name] > _WORDS_IN_NAME]
-            titles = [] if title else short[:1]
+    titles = _named(title, "--title", records, sample) if title else None
+    texts = _named(text, "--text", records, sample) if text else None
+    if contents.shape == "prose":
+        titles, texts = ["title"] if titles is None else titles, ["body"] if texts is None else texts
+    else:
+        titles, texts = _likeliest(sample, titles, texts)
     if not titles and not texts:
         raise InvalidInput(f"No column holds words. Give --title or --text. {_listing(sample)}")
     ids = _named([id], "--id", records, sample) if id is not None else _exactly(sample, _IDS)
@@ -69,24 +72,37 @@ def choose_columns(
     return Columns(tuple(titles), tuple(texts), next(iter(ids), None), next(iter(links), None))
 
 
+def _likeliest(
+    sample: dict[str, list[Any]], titles: list[str] | None, texts: list[str] | None
+) -> tuple[list[str], list[str]]:
+    """The titles and the texts. Those that are None are to be found."""
+    words = {name: _mean_words(values) for name, values in sample.items() if not name.startswith("_")}
+    free = [name for name in words if words[name] > 0 and name not in [*(titles or ()), *(texts or ())]]
+    uncredited = [name for name in free if not _CREDITS.search(name)]
+    if _with_name(uncredited, _TEXTS):
+        free = uncredited
+    found = titles
+    if found is None:
+        summaries = _with_name([name for name in free if words[name] <= _WORDS_IN_SUMMARY], _SUMMARIES)
+        found = (_with_name(free, _TITLES) or summaries)[:1]
+    if texts is not None:
+        return found, texts
+    rest = [name for name in free if name not in found]
+    usual = _with_name(rest, _TEXTS)
+    texts = [name for name in rest if name in usual or words[name] >= _WORDS_IN_PROSE]
+    if usual or found:
+        names = [name for name in texts if name not in usual and not _is_prose(sample[name])]
+        return found, [name for name in texts if name not in names]
+    texts = texts or sorted(rest, key=words.__getitem__)[-1:]
+    short = [name for name in rest if name not in texts and words[name] > _WORDS_IN_NAME]
+    return short[:1] if titles is None else [], texts
+
+
 def texts_at(fields: dict[str, Any], path: str) -> list[str]:
     """The values of a column, as text. A dotted path goes through objects and lists."""
     if isinstance(value := fields.get(path), str):
         return [value]
     return [str(value) for value in values_at(fields, path)]
-
-
-def leaves(fields: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """Each plain value, in order, with its dotted path."""
-    pending = list(reversed(fields.items()))
-    while pending:
-        name, value = pending.pop()
-        if isinstance(value, dict):
-            pending += [(f"{name}.{key}", inner) for key, inner in reversed(value.items())]
-        elif isinstance(value, list):
-            pending += [(name, inner) for inner in reversed(value)]
-        elif value is not None:
-            yield name, value
 
 
 def _sample(records: Sequence[Record]) -> dict[str, list[Any]]:
@@ -104,6 +120,11 @@ def _mean_words(values: list[Any]) -> float:
         len(_WORD.findall(value[:500])) if isinstance(value, str) and not _is_link(value) else 0
         for value in values
     )
+
+
+def _is_prose(values: list[Any]) -> bool:
+    words = [word for value in values for word in _WORD.findall(str(value)[:500])]
+    return sum(map(str.istitle, words)) <= _CAPITALISED_IN_PROSE * len(words)
 
 
 def _is_link(value: str) -> bool:

@@ -7,6 +7,7 @@ import pytest
 
 import sidecar
 from sidecar.cli import cluster
+from tests.ingest.writing import encrypted_pdf, message, pdf, write_folder
 
 
 def topics(result):
@@ -89,11 +90,34 @@ def test_the_report_holds_the_rows_their_links_and_the_map(shoc, tickets, write_
     assert all(each in report for each in ("Paper jam in the printer", "help.example/salary8", "u_matrix"))
 
 
-def test_the_report_never_overwrites_data(shoc, tickets, write_csv):
-    file = write_csv(tickets)
-    before = file.read_bytes()
-    assert "overwrite" in shoc("cluster", "--html", file, input=before, status=2).stderr
-    assert file.read_bytes() == before
+def test_the_report_overwrites_only_a_report(shoc, tickets, write_csv, tmp_path):
+    file, page, report = write_csv(tickets), tmp_path / "p1.html", tmp_path / "report.html"
+    page.write_text("<h1>Otters</h1>")
+    for source, target in (file, file), (file, page), (tmp_path, page):
+        before = target.read_bytes()
+        assert "overwrite" in shoc("cluster", source, "--html", target, status=2).stderr
+        assert target.read_bytes() == before
+    for _ in range(2):
+        shoc("cluster", file, "--html", report)
+    assert "no folder" in shoc("cluster", file, "--html", tmp_path / "absent/a.html", status=2).stderr
+
+
+def test_a_folder_s_unreadable_files_are_named_and_counted(shoc, tickets, tmp_path):
+    files = {row["id"]: message(row["title"], row["text"]) for row in tickets}
+    files |= {"a.pdf": encrypted_pdf(), "b.pdf": pdf(None), "c.pdf": pdf(None)}
+    result = shoc("cluster", write_folder(tmp_path, files), "--json", status=1)
+    assert subjects(result) == [["password"], ["printer"], ["salary"]]
+    assert "Rejected a.pdf: It is encrypted" in result.stderr
+    assert "Not read: scanned (2), encrypted (1).\nRead 27 documents: Mail (27)." in result.stderr
+
+
+def test_long_documents_are_read_around_the_query(shoc, tickets, write_csv):
+    rows = [
+        {"id": row["id"], "text": " ".join(["And so on and on."] * 900 + [row["title"], row["text"]])}
+        for row in tickets
+    ]
+    result = shoc("cluster", write_csv(rows), "--json", "--query", "case")
+    assert subjects(result) == [["password"], ["printer"], ["salary"]]
 
 
 def test_text_cannot_command_the_terminal(shoc, tickets, write_csv):
@@ -119,7 +143,6 @@ def test_a_terminal_without_unicode_gets_its_tree(tickets, write_csv):
         ("title\nOtters\n", ["--text", "body"], "The columns are: title."),
         ("title\nOtters\n", ["--size", "lots"], "Option [size] cannot be 'lots'"),
         ("title,v\nOtters,high\n", ["--vector-field", "v"], "line 2: [v] is not a list of numbers"),
-        ("title\nOtters\n", ["--html", "/no/such/folder/a.html"], "No such file"),
     ],
 )
 def test_an_error_is_one_line_that_names_the_cause(shoc, content, flags, message):

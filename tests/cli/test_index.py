@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from tests.ingest.writing import SAMPLES, as_xlsx, encrypted_pdf, message, pdf, write_folder
+
 
 @pytest.fixture
 def load(shoc, backend_url, index_name):
@@ -128,3 +130,84 @@ def test_a_folder_is_indexed_by_path(load, stored, tmp_path):
 def test_a_file_that_cannot_be_read_creates_no_index(load, backend, index_name):
     load("-", input="[{", status=1)
     assert not backend.indices.exists(index=index_name)
+
+
+def test_an_edit_of_a_number_s_digits_is_an_update(load, write_csv):
+    load(write_csv([{"id": 1, "text": "Fixed", "version": "1.1"}]))
+    assert "1 updated" in load(write_csv([{"id": 1, "text": "Fixed", "version": "1.10"}])).stdout
+
+
+def test_no_value_changes_its_meaning_in_an_existing_field(load, stored, backend, index_name):
+    properties = {"price": {"type": "double"}, "count": {"type": "integer"}}
+    backend.indices.create(index=index_name, body={"mappings": {"properties": properties}})
+    table = "id;text;price;count\n1;Desk;12.500;1\n2;Pen;7;2,5\n3;Cup;3;4\n"
+    errors = load("-", input=table, status=1).stderr
+    assert "line 2: [price] has the type double in the index, but 12.500 may be 12.500 or 12500" in errors
+    assert "line 3: [count] holds whole numbers" in errors
+    assert list(stored()) == ["3"]
+    load("-", "--decimal-mark", ",", input=table, status=1)
+    assert stored()["1"]["price"] == 12_500
+
+
+def test_columns_with_reserved_names_and_mongodb_s_ids_are_kept(load, stored):
+    row = {"_id": {"$oid": "65a1"}, "title": "Otters", "_type": "fact", "_version": 3, "loaded_from": "web"}
+    assert "[_type] is stored as [original_type]" in load("-", input=json.dumps([row])).stderr
+    renamed = {"original_type": "fact", "original_version": 3, "original_loaded_from": "web"}
+    assert stored() == {"65a1": {"title": "Otters"} | renamed}
+
+
+def test_removed_and_edited_rows_are_counted_and_pruned_only_when_asked(load, stored, write_csv):
+    load(write_csv([{"text": "From another file"}], "other.csv"))
+    load(write_csv([{"text": text} for text in ("Kept", "Edited", "Removed")]))
+    file = write_csv([{"text": "Kept"}, {"text": "Edited again"}])
+    assert "still holds 2 documents" in load(file).stderr
+    assert len(stored()) == 5
+
+    whole = file.read_text()
+    file.write_text(whole + '"Removed\n')
+    assert "0 deleted" in load(file, "--prune", status=1).stdout
+
+    file.write_text(whole)
+    assert "2 unchanged, 0 rejected, 2 deleted" in load(file, "--prune").stdout
+    assert sorted(source["text"] for source in stored().values()) == [
+        "Edited again",
+        "From another file",
+        "Kept",
+    ]
+    assert "still holds" not in load(file).stderr
+
+
+def test_pruning_a_folder_spares_the_files_that_could_not_be_read(load, stored, tmp_path):
+    load(write_folder(tmp_path, {"a.txt": "Kept", "b.txt": "Removed", "c.pdf": pdf(["Locked later"])}))
+    (tmp_path / "b.txt").unlink()
+    (tmp_path / "c.pdf").write_bytes(encrypted_pdf())
+    assert "1 rejected, 1 deleted" in load(tmp_path, "--prune", status=1).stdout
+    assert sorted(stored()) == ["a.txt", "c.pdf"]
+
+
+def test_two_sheets_of_a_workbook_neither_overwrite_nor_prune_each_other(load, stored, tmp_path):
+    header = ["id", "text"]
+    sheets = {"May": [header, [1, "One"], [2, "Two"]], "June": [header, [1, "Other"], [3, "Three"]]}
+    file = write_folder(tmp_path, {"a.xlsx": as_xlsx(**sheets)}) / "a.xlsx"
+    load(file, "--sheet", "May")
+    assert "1 rejected" in load(file, "--sheet", "June", status=1).stdout
+    assert "0 deleted" in load(file, "--sheet", "May", "--prune").stdout
+    assert sorted(source["text"] for source in stored().values()) == ["One", "Three", "Two"]
+
+
+def test_an_issue_tracker_has_titles_and_dates_that_any_reader_can_see(load, backend, index_name):
+    load(SAMPLES / "issues.csv")
+    fields = backend.field_caps(index=index_name, fields="*")["fields"]
+    assert (fields["Summary"]["text"]["meta"], list(fields["Created"])) == ({"shoc": ["title"]}, ["date"])
+
+
+def test_mail_has_facets_even_in_an_index_that_a_table_began(load, backend, index_name, write_csv, tmp_path):
+    load(write_csv([{"text": "Slow"}]))
+    load(write_folder(tmp_path / "mail", {"Inbox/a.eml": message("Otters", "Swim", Keywords="river, fur")}))
+    aggregations = {name: {"terms": {"field": name}} for name in ("author", "tags", "folder")}
+    body = {"query": {"simple_query_string": {"query": "ann"}}, "aggs": aggregations}
+    body["aggs"] |= {"date": {"max": {"field": "date"}}}
+    found = backend.search(index=index_name, body=body)["aggregations"]
+    assert found.pop("date")["value_as_string"] == "2026-01-31T08:30:00.000Z"
+    keys = {name: [bucket["key"] for bucket in found[name]["buckets"]] for name in found}
+    assert keys == {"author": ["Ann Lee"], "tags": ["fur", "river"], "folder": ["Inbox"]}

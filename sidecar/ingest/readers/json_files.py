@@ -12,34 +12,61 @@ from sidecar.ingest.records import Contents, Record, Rejection
 # Decimal keeps a number's digits. NaN, which Python and pandas write for a missing value, becomes null.
 _DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=lambda _: None, strict=False)
 _LIST_NAMES = ("documents", "hits", "results", "items", "records", "rows", "data", "docs")
+_BULK_VERBS = ("index", "create", "update", "delete")
+_BULK_PARAMETERS = {
+    *("_id", "_index", "_type", "_routing", "_version", "_source", "_parent", "_retry_on_conflict"),
+    *("routing", "version", "version_type", "if_seq_no", "if_primary_term", "retry_on_conflict", "pipeline"),
+    *("require_alias", "require_data_stream", "dynamic_templates", "list_executed_pipelines", "op_type"),
+}
 _SPACE = re.compile(r"\s*")
 
 Placed = tuple[str, Any]  # a value and where it stands
 
 
 def read_json(text: str, *, by_line: bool) -> Contents:
-    contents = Contents()
+    contents = Contents("json")
     if by_line or _begins_with_a_whole_line(text):
         values = list(_lines(text, contents.rejections))
     else:
         values = list(_values(text))
     items = [item for place, value in values for item in _items(place, value, len(values) == 1, contents)]
-    pending_id: dict[str, Any] = {}
-    for place, item in items:
+    for place, item in _without_bulk_actions(items, contents.rejections):
         match item:
-            case {"index": dict(action)} | {"create": dict(action)} if len(item) == 1 and _is_action(action):
-                pending_id = {"_id": action["_id"]} if "_id" in action else {}
-                continue
             case {"_source": dict()} | {"_index": _, "fields": dict()} | {"_index": _, "highlight": dict()}:
-                contents.records.append(Record(place, _hit_fields(item)))
+                contents.records.append(Record(place, _hit_fields(item), str(item.get("_index", ""))))
             case dict():
-                contents.records.append(Record(place, pending_id | item))
+                contents.records.append(Record(place, item))
             case str():
                 contents.records.append(Record(place, {"text": item}))
             case _:
-                contents.rejections.append(Rejection(place, 'Not an object such as {"title": "..."}.'))
-        pending_id = {}
+                contents.rejections.append(Rejection(place, 'It is not an object such as {"title": "..."}.'))
     return contents
+
+
+def _without_bulk_actions(items: list[Placed], rejections: list[Rejection]) -> Iterator[Placed]:
+    """The documents of a bulk file, each with the id of the action before it. Other items pass through."""
+    actions = [_action(item) for _, item in items]
+    for (place, item), before, action, after in zip(
+        items, [None, *actions], actions, [*actions[1:], ("end", {})], strict=False
+    ):
+        if action and action[0] in ("update", "delete"):
+            rejections.append(Rejection(place, f"A bulk {action[0]} is no document. Send it to _bulk."))
+        elif action:
+            if after:
+                rejections.append(Rejection(place, f"No document follows this bulk {action[0]}."))
+        elif not before or before[0] == "delete":
+            yield place, item
+        elif before[0] != "update":
+            has_id = isinstance(item, dict) and "_id" in before[1]
+            yield place, {"_id": before[1]["_id"]} | item if has_id else item
+
+
+def _action(item: Any) -> tuple[str, dict[str, Any]] | None:
+    if isinstance(item, dict) and len(item) == 1:
+        [(verb, about)] = item.items()
+        if verb in _BULK_VERBS and isinstance(about, dict) and set(about) <= _BULK_PARAMETERS:
+            return verb, about
+    return None
 
 
 def _begins_with_a_whole_line(text: str) -> bool:
@@ -115,13 +142,9 @@ def _wrapped_list(value: dict[str, Any]) -> str | None:
     return lists[0]
 
 
-def _is_action(action: dict[str, Any]) -> bool:
-    return action.keys() <= {"_id", "_index", "_type", "routing"}
-
-
 def _hit_fields(hit: dict[str, Any]) -> dict[str, Any]:
     """A field's stored value wins over its highlighted fragments."""
-    fields: dict[str, Any] = {name: hit[name] for name in ("_id", "_index") if name in hit}
+    fields: dict[str, Any] = {"_id": hit["_id"]} if "_id" in hit else {}
     for part in ("highlight", "fields", "_source"):
         if isinstance(hit.get(part), dict):
             fields |= hit[part]

@@ -18,6 +18,7 @@ _TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?|summe|gesamt|totale|合计|合�
 class Row(NamedTuple):
     number: int  # as an editor or a spreadsheet shows it
     cells: list[str]
+    height: int = 1  # the lines that it takes up in a text file
 
 
 def read_table(rows: list[Row], unit: str, header_row: int | None, contents: Contents) -> None:
@@ -42,7 +43,7 @@ def read_table(rows: list[Row], unit: str, header_row: int | None, contents: Con
             f"Rows with fewer cells than the header: {len(short):,}, first at {unit} {short[0]}. "
             "Their last columns are taken as empty."
         )
-    for number, cells in body:
+    for number, cells, _ in body:
         if any(cells[len(names) :]):
             reason = (
                 f"{len(cells)} cells, but the header has {len(names)}. Quote a cell that holds the delimiter."

@@ -14,7 +14,7 @@ _MAYBE_THOUSANDS = re.compile(r"-?\d{1,3}[.,]\d{3}")
 
 
 def read_workbook(raw: bytes, layout: Layout) -> Contents:
-    contents = Contents(untyped=True)
+    contents = Contents("table")
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(raw)) as workbook:
             sheet = (
@@ -33,7 +33,9 @@ def read_workbook(raw: bytes, layout: Layout) -> Contents:
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
         for row in cells[top + 1 : bottom + 1]:
             row[left : left + 1] = cells[top][left : left + 1]
-    read_table([Row(*each) for each in enumerate(cells, start=1)], "row", layout.header_row, contents)
+    read_table(
+        [Row(number, row) for number, row in enumerate(cells, start=1)], "row", layout.header_row, contents
+    )
     return contents
 
 

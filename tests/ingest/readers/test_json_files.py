@@ -12,7 +12,7 @@ HITS = [{"_index": "zoo", "_id": str(n), "_score": 1, "_source": each} for n, ea
 
 
 def read(text, ending=""):
-    return read_bytes(text.encode() if isinstance(text, str) else text, Layout(), ending)
+    return read_bytes(text.encode() if isinstance(text, str) else text, Layout(), f"a{ending}")
 
 
 def fields(text, ending=""):
@@ -42,7 +42,7 @@ def test_every_usual_shape_gives_the_same_records(text, ending):
 def test_a_saved_search_keeps_its_ids_and_its_ranking():
     response = {"took": 1, "hits": {"hits": HITS}}
     for text in json.dumps(response), json.dumps({"responses": [response]}):
-        assert fields(text)[1] == {"_id": "1", "_index": "zoo", **DOCUMENTS[1]}
+        assert fields(text)[1] == {"_id": "1", **DOCUMENTS[1]}
         assert read(text).ranked
     assert not read(lines(DOCUMENTS)).ranked
 
@@ -63,12 +63,28 @@ def test_a_bulk_file_gives_its_documents_not_its_actions():
     assert fields(text) == [{"_id": "a", **DOCUMENTS[0]}, DOCUMENTS[1]]
 
 
+def test_bulk_updates_and_deletions_are_rejected_by_line():
+    contents = read(
+        lines(
+            [
+                *({"index": {"_id": "a", "pipeline": "p", "version": 3}}, DOCUMENTS[0]),
+                *({"update": {"_id": "a", "retry_on_conflict": 2}}, {"doc": {"title": "Beavers"}}),
+                {"delete": {"_index": "zoo", "_id": "b"}},
+                *({"create": {"_id": "c"}}, {"update": {"title": "A field may have this name"}}),
+                {"index": {"_id": "cut short"}},
+            ]
+        )
+    )
+    assert [record.fields["_id"] for record in contents.records] == ["a", "c"]
+    assert [each.place for each in contents.rejections] == ["line 3", "line 5", "line 8"]
+
+
 def test_bad_lines_are_reported_and_the_others_kept():
     contents = read('{"title": "a"\n{"title": "b"}\n7\n' + "[" * 100_000 + '\n{"title": "c"}\n', ".jsonl")
     assert [record.place for record in contents.records] == ["line 2", "line 5"]
-    reasons = dict(contents.rejections)
+    reasons = {each.place: each.reason for each in contents.rejections}
     assert "Not valid JSON" in reasons["line 1"]
-    assert "Not an object" in reasons["line 3"]
+    assert "not an object" in reasons["line 3"]
     assert "too deeply" in reasons["line 4"]
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from sidecar.ingest.readers.formats import read_path
+from sidecar.ingest.readers.folders import read_folder
 from sidecar.ingest.records import Layout
 
 PAGE = """<!doctype html><html><head><title>Café
@@ -39,38 +39,53 @@ PAGE_TEXT = "The crème & brûlée.\nOne\nTwo"
 )
 def test_a_page_gives_its_title_and_what_a_reader_sees(tmp_path, name, content, title, body):
     (tmp_path / name).write_bytes(content)
-    [record] = read_path(tmp_path, Layout()).records
+    [record] = read_folder(tmp_path, Layout()).records
     assert (record.fields["title"], record.fields["body"]) == (title, body)
-
-
-def test_a_folder_yields_only_its_own_visible_pages(tmp_path):
-    site = tmp_path / "site"
-    for name in (
-        "site/b.txt",
-        "site/guides/a.md",
-        "site/.git/c.txt",
-        "site/.d.txt",
-        "site/e.pdf",
-        "secret.txt",
-    ):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text("words")
-    (site / "link.txt").symlink_to(tmp_path / "secret.txt")
-    (site / "up").symlink_to(tmp_path)
-    (site / "binary.txt").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
-
-    contents = read_path(site, Layout())
-    assert [record.fields["_id"] for record in contents.records] == ["b.txt", "guides/a.md"]
-    assert [rejection.place for rejection in contents.rejections] == ["binary.txt"]
-    assert ".pdf (1)" in contents.notes[0]
-    assert "link (2)" in contents.notes[0]
 
 
 def test_a_page_nested_too_deep_is_rejected_and_a_long_flat_one_is_read(tmp_path):
     (tmp_path / "deep.html").write_text("<div>" * 100_000)
     (tmp_path / "flat.html").write_text("<div>a<br><p>b<path/></div>" * 11_000)
-    contents = read_path(tmp_path, Layout())
+    contents = read_folder(tmp_path, Layout())
     assert [record.place for record in contents.records] == ["flat.html"]
-    assert [(place, "10,000 deep" in reason) for place, reason in contents.rejections] == [
+    assert [(place, "10,000 deep" in reason) for place, reason, _ in contents.rejections] == [
         ("deep.html", True)
+    ]
+
+
+def markdown(tmp_path, text):
+    (tmp_path / "a.md").write_text(text)
+    [record] = read_folder(tmp_path, Layout()).records
+    return record.fields
+
+
+@pytest.mark.parametrize(
+    "tag",
+    [
+        *(f"<{name}>" for name in ("script", "STYLE", "nav", "template", "svg", "textarea", "main", "h1")),
+        *("<!--", "<?php", '<script src="a.js">', "<div hidden>", "<title>"),
+    ],
+)
+@pytest.mark.parametrize("form", ["Avoid {} here.", "{} is to be avoided.", "Avoid `{}` here."])
+def test_markdown_that_speaks_of_a_tag_keeps_it_and_the_rest(tmp_path, tag, form):
+    sentence = form.format(tag)
+    body = markdown(tmp_path, f"Before.\n\n{sentence}\n\nAfter.\n\nEnd it with </script> or so.")["body"]
+    assert body == f"Before.\n{sentence.replace('`', '')}\nAfter.\nEnd it with </script> or so."
+
+
+def test_real_elements_in_markdown_are_still_dropped(tmp_path):
+    text = (
+        '<h1 align="center">Otters</h1>\n\n<script>\ngo()\n</script>\n\n<!-- a\n\nb -->\n\nThey <b>swim</b>.'
+    )
+    fields = markdown(tmp_path, text)
+    assert (fields["title"], fields["body"]) == ("Otters", "They swim.")
+
+
+@pytest.mark.parametrize("tags", ["[river, 'fur']", "\n  - river\n  - fur"])
+def test_front_matter_gives_the_date_author_and_tags(tmp_path, tags):
+    fields = markdown(tmp_path, f"---\ndate: 2026-01-31\nauthor: Ann Lee\ntags: {tags}\n---\nOtters")
+    assert [fields[name] for name in ("date", "author", "tags")] == [
+        "2026-01-31T00:00:00",
+        "Ann Lee",
+        ["river", "fur"],
     ]

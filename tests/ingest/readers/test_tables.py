@@ -2,7 +2,6 @@ import csv
 import io
 from datetime import date, datetime
 
-import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,6 +9,7 @@ from hypothesis import strategies as st
 from sidecar.errors import InvalidInput
 from sidecar.ingest.readers.formats import read_bytes
 from sidecar.ingest.records import Layout
+from tests.ingest.writing import as_xlsx
 
 HEADER = ["id", "title", "text"]
 ROWS = [
@@ -26,21 +26,10 @@ def as_csv(rows, **dialect):
     return text.getvalue()
 
 
-def as_xlsx(merge=None, **sheets):
-    workbook = openpyxl.Workbook()
-    workbook.remove(workbook.active)
-    for name, rows in sheets.items():
-        sheet = workbook.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-        if merge:
-            sheet.merge_cells(merge)
-    workbook.save(file := io.BytesIO())
-    return file.getvalue()
-
-
 def read(content, ending=".csv", **layout):
-    return read_bytes(content.encode() if isinstance(content, str) else content, Layout(**layout), ending)
+    return read_bytes(
+        content.encode() if isinstance(content, str) else content, Layout(**layout), f"a{ending}"
+    )
 
 
 def fields(content, *arguments, **layout):
@@ -131,8 +120,40 @@ def test_a_short_row_is_kept_and_pointed_out():
 
 
 def test_an_open_quote_names_every_line_that_it_swallowed():
-    [rejection] = read('id,text\n1,fine\n2,"open\n3,lost\n4,lost\n').rejections
+    [rejection] = read('id,text\n1,"fine, really"\n2,"open\n3,lost\n4,lost\n').rejections
     assert rejection.place == "lines 3 to 5"
+
+
+def unquoted(delimiter, first, last, count=8_000):
+    texts = [f"Plain words about the monitor with the number {number}" for number in range(count)]
+    texts[first], texts[last] = '"Best in class', 'A screen of 27"'
+    rows = [{"id": str(number), "text": text} for number, text in enumerate(texts)]
+    return "".join(f"{delimiter.join(row)}\n" for row in [rows[0], *(row.values() for row in rows)]), rows
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize(("first", "last"), [(3, 4), (10, 510), (7_000, 7_500), (7_000, 10)])
+def test_a_quote_in_an_unquoted_table_swallows_no_rows(delimiter, first, last):
+    text, rows = unquoted(delimiter, first, last)
+    assert fields(text) == rows
+
+
+def test_swallowed_rows_are_rejected_if_other_cells_are_quoted_and_the_user_can_decide():
+    text = unquoted(",", 1, 3, count=5)[0] + '5,"Small, and cheap"\n'
+    [rejection] = read(text).rejections
+    assert (rejection.place, "--no-quotes" in rejection.reason) == ("lines 3 to 5", True)
+    assert [row["id"] for row in fields(text, quotes=True)] == ["0", "1", "4", "5"]
+    assert [record.fields["id"] for record in read(text, quotes=False).records] == list("01234")
+
+
+def test_a_quote_swallows_no_rows_of_a_single_column_in_silence():
+    text = 'comment\n"Best in class\nToo loud\nA screen of 27"\nFine\n'
+    assert [rejection.place for rejection in read(text).rejections] == ["lines 2 to 4"]
+
+
+def test_a_letter_in_a_cell_is_not_taken_for_rows():
+    letter = "Hello\nwell, it broke\nthanks, Ann\nsent today, by phone"
+    assert fields(as_csv([["id", "text"], ["1", letter]])) == [{"id": "1", "text": letter}]
 
 
 def test_one_column_of_prose_is_not_split_at_its_commas():
@@ -187,14 +208,19 @@ def test_like_sheets_need_a_choice():
     ("raw", "cause"),
     [
         (b" \n", "empty"),
-        (b"PK\x03\x04 cut short", "workbook cannot be read"),
+        (b"PK\x03\x04 cut short", "damaged"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary"),
         (b"<html><table>", "HTML"),
+        (b"<rss>\n<channel>", "XML"),
+        (b"{\\rtf1\\ansi Otters}", "RTF"),
+        (b"% Saved today\n@article{otters,\n title = {Otters},\n}", "BibTeX"),
+        (b"Minutes\n\nThe otters were\nseen again\n\nNobody knew\nwhere from\n", "running"),
+        (b"Name: Otter\nHome: River\nFood: Fish\n" * 3, "tagged"),
     ],
 )
 def test_what_is_no_table_says_so(raw, cause):
     with pytest.raises(InvalidInput, match=cause):
-        read(raw)
+        read(raw, ".txt")
 
 
 def test_a_code_fence_around_a_table_is_no_row():
