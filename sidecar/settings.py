@@ -106,6 +106,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     word_vector_languages: Annotated[
         tuple[str, ...], Meta(description="The ISO 639-1 codes of the languages that this model serves.")
     ] = ()
+    topic_sets: Annotated[
+        str | None, Meta(description="A folder of saved topic sets to serve, or the file of one.")
+    ] = None
     sources: Annotated[dict[SourceName, Source], Meta(description="Meta-search sources, by name.")] = {}
 
     log_level: Annotated[

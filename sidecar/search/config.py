@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from sidecar.search.options import SearchOptions
 
 if TYPE_CHECKING:
+    from sidecar.search.rewriting.topic_field import TopicField
     from sidecar.text.vectors import WordVectors
 
 MEGABYTE = 1024 * 1024
@@ -50,4 +51,5 @@ class SearchConfig:
     time_budget: float = 2.0  # seconds that topics may add once the caller's own hits have arrived
     max_in_flight: int = 32  # requests for topics under way at once; further ones get their hits alone
     vectors: WordVectors | None = None
+    topic_fields: Mapping[str, TopicField] = field(default_factory=dict)  # of the saved sets, by name
     observer: Observer = field(default_factory=Observer)

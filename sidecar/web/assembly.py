@@ -3,12 +3,14 @@
 import ssl
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from sidecar.clustering.warming import warm_up
 from sidecar.search.config import MEGABYTE, Limits, Observer, SearchConfig
 from sidecar.search.metasearch.service import Metasearch
 from sidecar.search.metasearch.sources import Source
 from sidecar.search.service import SearchService
+from sidecar.sets.files import load_fields
 from sidecar.settings import Settings
 from sidecar.text.vectors import WordVectors
 from sidecar.web import metrics
@@ -37,6 +39,7 @@ def prepare(settings: Settings) -> Callable[[], Gateway]:
         source.ca_bundle: tls.trusting(source.ca_bundle, f"sources.{name}.ca_bundle")
         for name, source in settings.sources.items()
     }
+    topic_fields = load_fields(Path(settings.topic_sets)) if settings.topic_sets else {}
     vectors = None
     if settings.word_vectors:
         vectors = WordVectors.load(settings.word_vectors, settings.word_vector_languages)
@@ -47,6 +50,7 @@ def prepare(settings: Settings) -> Callable[[], Gateway]:
         time_budget=settings.time_budget,
         max_in_flight=settings.max_in_flight,
         vectors=vectors,
+        topic_fields=topic_fields,
         observer=MetricsObserver(),
     )
     return partial(_create_gateway, settings, config, backend_tls, source_tls)

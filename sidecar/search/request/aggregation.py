@@ -9,20 +9,15 @@ from typing import Any
 from sidecar.clustering.options import MAX_TOPICS
 from sidecar.errors import InvalidInput
 from sidecar.search.options import SearchOptions
+from sidecar.search.rewriting.aggregations import CHILDREN, children_of, with_children
+from sidecar.search.rewriting.order import Order, first_step, parse_order
+from sidecar.search.rewriting.terms import IDLE_KEYS
+from sidecar.search.rewriting.topic_field import FOUND_TOPICS
 from sidecar.search.wire.jsontext import Json, with_floats
 
-RESERVED_FIELD = "_shoc"
 URL_AGGREGATION = "topics"  # the name that `?shoc=true` gives
 
-_CHILDREN = ("aggs", "aggregations")
 _BUCKET_KEYS = ("key", "doc_count", "shoc", "subtopics")
-# These tune how the backend gathers terms from shards, and change nothing about topics.
-_IDLE_TERMS_KEYS = {
-    "field", "shard_size", "shard_min_doc_count", "missing", "execution_hint", "collect_mode",
-    "show_term_doc_count_error", "format", "value_type",
-}  # fmt: skip
-
-Order = tuple[tuple[str, bool], ...]  # of `terms`: each a path, and whether it descends
 
 
 @dataclass(frozen=True)
@@ -36,58 +31,51 @@ class Aggregation:
 
 
 def holds_shoc(body: Json) -> bool:
-    return any(map(_is_shoc, _descendants(body)))
+    return any(map(is_shoc, _descendants(body)))
 
 
 def split(body: Json, defaults: SearchOptions, *, asked_in_url: bool) -> tuple[Json, list[Aggregation]]:
     """The search that the backend can run, and the aggregations that the sidecar answers."""
-    siblings = dict(_children(body))
-    if asked_in_url and not _is_shoc(siblings.setdefault(URL_AGGREGATION, {"shoc": {}})):
+    siblings = dict(children_of(body))
+    if asked_in_url and not is_shoc(siblings.setdefault(URL_AGGREGATION, {"shoc": {}})):
         raise InvalidInput(
             f"[shoc=true] adds the aggregation [{URL_AGGREGATION}]. Rename the one in the body."
         )
     for name, definition in siblings.items():
-        if any(map(_is_shoc, _descendants(definition))):
+        if any(map(is_shoc, _descendants(definition))):
             raise InvalidInput(
-                f"[shoc] cannot be nested under aggregation [{_short(name)}], because it clusters the top "
-                "hits of the whole search. Move it to the top level, and narrow it with [post_filter]."
+                f"[shoc] cannot be nested under aggregation [{_short(name)}], because its topics are those "
+                "of the whole search. Move it to the top level or under [filter], or use a saved topic set."
             )
-    ours = {name: siblings.pop(name) for name in list(siblings) if _is_shoc(siblings[name])}
+    ours = {name: siblings.pop(name) for name in list(siblings) if is_shoc(siblings[name])}
     readers: dict[str, Json] = {name: {} for name in ours}
     for name in list(siblings):
         if (source := _source_of(siblings[name], readers)) is not None:
             readers[source][name] = siblings.pop(name)
-    rest = {key: value for key, value in body.items() if key not in _CHILDREN}
     return (
-        rest | {"aggs": siblings} if siblings else rest,
+        with_children(body, siblings),
         [_parse(name, definition, readers[name], defaults) for name, definition in ours.items()],
     )
 
 
 def count(body: Json) -> int:
-    return sum(map(_is_shoc, _children(body).values()))
-
-
-def _children(parent: Any) -> Json:
-    """Given both spellings, the backend keeps the later."""
-    found = [value for key, value in parent.items() if key in _CHILDREN] if isinstance(parent, dict) else []
-    return found[-1] if found and isinstance(found[-1], dict) else {}
+    return sum(map(is_shoc, children_of(body).values()))
 
 
 def _descendants(parent: Any) -> Iterator[Any]:
-    pending = list(_children(parent).values())
+    pending = list(children_of(parent).values())
     while pending:
         definition = pending.pop()
         yield definition
-        pending.extend(_children(definition).values())
+        pending.extend(children_of(definition).values())
 
 
-def _is_shoc(definition: Any) -> bool:
+def is_shoc(definition: Any) -> bool:
     match definition:
         case {"shoc": _}:
             return True
         case {"terms": {"field": field}}:
-            return bool(field == RESERVED_FIELD)
+            return bool(field == FOUND_TOPICS)
     return False
 
 
@@ -96,23 +84,17 @@ def _source_of(definition: Any, names: Json) -> str | None:
     for settings in definition.values() if isinstance(definition, dict) else ():
         match settings:
             case {"buckets_path": str(path) | [str(path)]}:
-                return _first_step(path, names)
+                return first_step(path, names)
     return None
-
-
-def _first_step(path: str, names: Json) -> str | None:
-    """Which of `names` begins a path such as `name>child`, `name[key]` or `name.metric`."""
-    first = re.split(r"[>\[]", path, maxsplit=1)[0]
-    return next((name for name in (first, first.rpartition(".")[0]) if name in names), None)
 
 
 def _parse(name: str, definition: Json, pipelines: Json, defaults: SearchOptions) -> Aggregation:
     try:
         _check_shape(name, definition)
-        meta, children = dict(definition.get("meta", {})), _children(definition)
+        meta, children = dict(definition.get("meta", {})), children_of(definition)
         written, terms = meta.pop("shoc", {}), with_floats(definition.get("terms", {}))
         values = _terms_options(terms, defaults) | with_floats(written | definition.get("shoc", {}))
-        order = _order(terms.get("order", []), children)
+        order = parse_order(terms.get("order", []), children)
         return Aggregation(name, defaults.overridden(values), meta, children, pipelines, order)
     except InvalidInput as error:
         raise type(error)(f"Aggregation [{_short(name)}]: {error}") from None
@@ -123,14 +105,14 @@ def _check_shape(name: str, definition: Json) -> None:
         raise InvalidInput("A name cannot be empty or hold [, ] or >. Rename it.")
     kind = "shoc" if "shoc" in definition else "terms"
     for key, value in definition.items():
-        if key not in (kind, "meta", *_CHILDREN):
+        if key not in (kind, "meta", *CHILDREN):
             place = "shoc" if kind == "shoc" else "meta.shoc"
             raise InvalidInput(f"[{_short(key)}] cannot stand beside [{kind}]. Put options in [{place}].")
         if not isinstance(value, dict):
             raise InvalidInput(f"[{key}] cannot be {reprlib.repr(with_floats(value))}. Use an object: {{}}.")
     if not isinstance(definition.get("meta", {}).get("shoc", {}), dict):
         raise InvalidInput("[meta.shoc] must be an object of options: {}.")
-    for child, settings in _children(definition).items():
+    for child, settings in children_of(definition).items():
         if child in _BUCKET_KEYS:
             raise InvalidInput(f"Each topic has a [{child}] of its own. Rename that sub-aggregation.")
         if isinstance(settings, dict) and "global" in settings:
@@ -139,9 +121,9 @@ def _check_shape(name: str, definition: Json) -> None:
 
 def _terms_options(terms: Json, defaults: SearchOptions) -> Json:
     """Dashboards always send their own `size` and `min_doc_count`, which are bounds rather than wishes."""
-    if unusable := terms.keys() - _IDLE_TERMS_KEYS - {"size", "min_doc_count", "order"}:
+    if unusable := terms.keys() - IDLE_KEYS - {"missing", "size", "min_doc_count", "order"}:
         raise InvalidInput(
-            f"[terms] on [{RESERVED_FIELD}] cannot take [{_short(min(unusable))}]. "
+            f"[terms] on [{FOUND_TOPICS}] cannot take [{_short(min(unusable))}]. "
             "Use size, min_doc_count and order here, and put the options of topics in [meta.shoc]."
         )
     values: Json = {key: terms[key] for key in ("size", "min_doc_count") if key in terms}
@@ -151,20 +133,6 @@ def _terms_options(terms: Json, defaults: SearchOptions) -> Json:
     if "min_doc_count" in numbers:
         values["min_doc_count"] = max(numbers["min_doc_count"], defaults.min_doc_count)
     return values
-
-
-def _order(written: Any, children: Json) -> Order:
-    order = []
-    for criterion in written if isinstance(written, list) else [written]:
-        for path, direction in criterion.items() if isinstance(criterion, dict) else [("", None)]:
-            known = path in ("_count", "_key", "_term") or _first_step(path, children)
-            if not known or str(direction).lower() not in ("asc", "desc"):
-                raise InvalidInput(
-                    f"[order] cannot be {reprlib.repr(criterion)}. "
-                    "Give _count, _key or a sub-aggregation's name, with asc or desc."
-                )
-            order.append((path, str(direction).lower() == "desc"))
-    return tuple(order)
 
 
 def _short(name: str) -> str:

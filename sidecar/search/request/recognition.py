@@ -10,9 +10,12 @@ from sidecar.search.memory import MemoryFull
 from sidecar.search.request.aggregation import holds_shoc
 from sidecar.search.request.scanning import Scanner, hold_parsed, is_unmistakable
 from sidecar.search.request.search import split_batch
-from sidecar.search.wire.bodies import plain_body
+from sidecar.search.rewriting import query_string
+from sidecar.search.rewriting.queries import topic_fields_in
+from sidecar.search.rewriting.topic_field import FOUND_TOPICS
+from sidecar.search.wire.bodies import check_rewritable, plain_body
 from sidecar.search.wire.jsontext import Json, decode_request
-from sidecar.search.wire.messages import Request
+from sidecar.search.wire.messages import Request, header
 from sidecar.search.wire.target import Target
 
 _ESCAPED_LETTER = re.compile(rb"\\u00(?:73|68|6[fF]|63)")  # a key may spell `shoc` in escapes
@@ -28,10 +31,18 @@ class Endpoint(Enum):
     ASYNC_SEARCH = "async_search"
     CARROT2 = "search_with_clusters"
     ALGORITHMS = "algorithms"
+    QUERY = "query"  # any other request that holds one
+    FIELD_CAPS = "field_caps"
+    MAPPING = "mapping"
 
     @property
     def batched(self) -> bool:
         return self in (Endpoint.MULTI_SEARCH, Endpoint.MULTI_TEMPLATE)
+
+    @property
+    def finds_topics(self) -> bool:
+        """Whether it takes the `shoc` aggregation."""
+        return self not in (Endpoint.CARROT2, Endpoint.QUERY, Endpoint.FIELD_CAPS, Endpoint.MAPPING)
 
 
 _UNDER_AN_INDEX = {
@@ -40,13 +51,18 @@ _UNDER_AN_INDEX = {
     "_search/template": Endpoint.TEMPLATE,
     "_msearch/template": Endpoint.MULTI_TEMPLATE,
     "_async_search": Endpoint.ASYNC_SEARCH,
-    "_search_with_clusters": Endpoint.CARROT2,
-}
-_AT_THE_ROOT = _UNDER_AN_INDEX | {
     "_plugins/_asynchronous_search": Endpoint.ASYNC_SEARCH,
     "_opendistro/_asynchronous_search": Endpoint.ASYNC_SEARCH,
-    "_algorithms": Endpoint.ALGORITHMS,
+    "_search_with_clusters": Endpoint.CARROT2,
+    "_count": Endpoint.QUERY,
+    "_validate/query": Endpoint.QUERY,
+    "_rank_eval": Endpoint.QUERY,
+    "_update_by_query": Endpoint.QUERY,
+    "_delete_by_query": Endpoint.QUERY,
+    "_field_caps": Endpoint.FIELD_CAPS,
+    "_mapping": Endpoint.MAPPING,
 }
+_AT_THE_ROOT = _UNDER_AN_INDEX | {"_algorithms": Endpoint.ALGORITHMS, "_reindex": Endpoint.QUERY}
 
 
 @dataclass(frozen=True)
@@ -75,7 +91,7 @@ def classify(method: str, raw_target: str) -> Endpoint | None:
     mapping_type, _, last = rest.partition("/")
     if last == "_search_with_clusters" and (mapping_type == "_doc" or mapping_type[:1] not in ("", "_")):
         return Endpoint.CARROT2
-    return _UNDER_AN_INDEX.get(rest)
+    return Endpoint.QUERY if mapping_type == "_explain" else _UNDER_AN_INDEX.get(rest)
 
 
 def recognise(endpoint: Endpoint, request: Request, limits: Limits) -> Recognised | None:
@@ -83,9 +99,32 @@ def recognise(endpoint: Endpoint, request: Request, limits: Limits) -> Recognise
 
     What cannot be read is the backend's to refuse, unless it would quietly answer without topics.
     """
-    if endpoint in (Endpoint.CARROT2, Endpoint.ALGORITHMS):
+    if endpoint is Endpoint.ALGORITHMS:
         return Recognised(endpoint, request)
-    in_url = "shoc" in request.target and Target.parse(request.target).get("shoc") is not None
+    if endpoint in (Endpoint.FIELD_CAPS, Endpoint.MAPPING) and not _fills_a_field_picker(endpoint, request):
+        return None
+    recognised = _by_what_it_asks(endpoint, request, limits)
+    always = endpoint in (Endpoint.CARROT2, Endpoint.FIELD_CAPS, Endpoint.MAPPING)
+    return recognised or (Recognised(endpoint, request) if always else None)
+
+
+def _fills_a_field_picker(endpoint: Endpoint, request: Request) -> bool:
+    try:
+        check_rewritable(request)
+    except InvalidInput:
+        return False
+    if endpoint is Endpoint.MAPPING:
+        # Only for Grafana: other programs copy mappings, and would create these fields in earnest.
+        return request.method == "GET" and "grafana" in header(request.headers, "user-agent").lower()
+    fields = Target.parse(request.target).get("fields")
+    return fields is None or "*" in fields or FOUND_TOPICS in fields
+
+
+def _by_what_it_asks(endpoint: Endpoint, request: Request, limits: Limits) -> Recognised | None:
+    target = Target.parse(request.target) if "shoc" in request.target else None
+    by_flag = target is not None and endpoint.finds_topics and target.get("shoc") is not None
+    by_query = target is not None and not endpoint.batched and query_string.from_url(target) is not None
+    in_url = by_flag or by_query
     if not (in_url or request.body or "source=" in request.target):
         return None
     templated = endpoint in (Endpoint.TEMPLATE, Endpoint.MULTI_TEMPLATE)
@@ -103,7 +142,7 @@ def recognise(endpoint: Endpoint, request: Request, limits: Limits) -> Recognise
     if endpoint.batched and not (in_url or body.endswith(b"\n")):
         return None
     lines = split_batch(body) if endpoint.batched else [(b"", body or b"{}")]
-    every = in_url and Target.parse(request.target).flag("shoc")
+    every = by_query or (by_flag and Target.parse(request.target).flag("shoc"))
     parsed = ((position, _asking(text, every)) for position, (_, text) in enumerate(lines))
     asking = {position: search for position, search in parsed if search is not None}
     return Recognised(endpoint, request, lines, asking) if in_url or asking else None
@@ -120,4 +159,4 @@ def _asking(text: bytes, in_url: bool) -> Json | InvalidInput | None:
         body = decode_request(text)
     except InvalidInput as error:
         return error if in_url or is_unmistakable(text) else None
-    return body if in_url or holds_shoc(body) else None
+    return body if in_url or holds_shoc(body) or any(topic_fields_in(body)) else None

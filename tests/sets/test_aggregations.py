@@ -1,0 +1,171 @@
+"""Aggregations on a served set give what OpenSearch gives for a real keyword field with the same values."""
+
+import gzip
+import json
+
+import pytest
+
+from tests.search.asking import batch, every_bucket, reason_of, topics_of
+from tests.sets.served import FIELD, PAY
+from tests.web.wire import call
+
+HOURS = {"hours": {"avg": {"field": "hours"}}}
+MONTHS = {"field": "created", "calendar_interval": "month"}
+
+
+def terms(children=None, **settings):
+    return {"terms": {"field": FIELD, **settings}} | ({"aggs": children} if children else {})
+
+
+AGGREGATIONS = {
+    "plain": {"t": terms()},
+    "size": {"t": terms(size="2", shard_size=50, show_term_doc_count_error=True)},
+    "meta": {"t": terms() | {"meta": {"colour": "red"}}},
+    "by key": {"t": terms(order={"_key": "desc"}, size=3)},
+    "rarest first": {"t": terms(order=[{"_count": "asc"}], size=2)},
+    "by metric": {"t": terms(HOURS, order={"hours": "desc"}, size=3)},
+    "by one of several values": {"t": terms({"s": {"stats": {"field": "hours"}}}, order={"s.sum": "asc"})},
+    "by a path": {
+        "t": terms({"n": {"filter": {"term": {"team": "north"}}, "aggs": HOURS}}, order={"n>hours": "asc"})
+    },
+    "min_doc_count": {"t": terms(min_doc_count=70, size=2)},
+    "missing": {"t": terms(HOURS, missing="None")},
+    "missing joins a topic": {"t": terms(missing="Urgent")},
+    "missing is excluded": {"t": terms(missing="None", exclude=["None", "Printing"])},
+    "include": {"t": terms(include=[PAY, "Printing", "Unheard of"])},
+    "include nothing": {"t": terms(include=["Unheard of"])},
+    "patterns": {"t": terms(include="[PS].*", exclude='Pay \\(\\"net.*')},
+    "quoted pattern": {"t": terms(include='"Pay ("@|^Urgent')},
+    "subtopics": {"t": terms({"s": {"terms": {"field": f"{FIELD}.subtopics"}}})},
+    "over time": {"t": terms({"m": {"date_histogram": MONTHS}}, size=2)},
+    "under time": {"m": {"date_histogram": MONTHS, "aggregations": {"t": terms(HOURS, size=2)}}},
+    "under keyed buckets": {
+        "r": {"range": {"field": "hours", "keyed": True, "ranges": [{"to": 9}]}, "aggs": {"t": terms()}}
+    },
+    "deep": {
+        "g": {
+            "global": {},
+            "aggs": {"buckets": {"terms": {"field": "team"}, "aggs": {"t": terms({"t": terms(size=1)})}}},
+        }
+    },
+    "in a filter": {"f": {"filter": {"term": {FIELD: "Urgent"}}, "aggs": {"t": terms()}}},
+    "top_hits": {"t": terms({"h": {"top_hits": {"size": 1, "sort": "_doc"}}}, size=2)},
+    "sibling pipelines": {
+        "t": terms(HOURS, size=3),
+        "least": {"min_bucket": {"buckets_path": "t>_count"}},
+        "mean": {"avg_bucket": {"buckets_path": "t>hours"}},
+    },
+    "a sibling skips empty topics": {"t": terms(), "least": {"stats_bucket": {"buckets_path": "t._count"}}},
+    "bucket_sort": {"t": terms(HOURS | {"s": {"bucket_sort": {"sort": ["hours"], "size": 2}}}, size=3)},
+    "bucket_sort only cuts": {"t": terms({"s": {"bucket_sort": {"from": 1, "size": 2}}})},
+    "bucket_selector": {
+        "t": terms(
+            HOURS | {"s": {"bucket_selector": {"buckets_path": {"n": "_count"}, "script": "params.n < 100"}}},
+            order={"hours": "desc"},
+            size=3,
+        )
+    },
+    "bucket_script": {
+        "t": terms({"s": {"bucket_script": {"buckets_path": {"n": "_count"}, "script": "params.n * 2"}}})
+    },
+    "a pipeline under time": {
+        "m": {
+            "date_histogram": MONTHS,
+            "aggs": {
+                "t": terms(size=4),
+                "n": {"bucket_script": {"buckets_path": {"n": "t._bucket_count"}, "script": "params.n"}},
+            },
+        }
+    },
+    "other kinds": {kind: {kind: {"field": FIELD}} for kind in ("missing", "cardinality", "value_count")},
+}
+
+
+@pytest.mark.parametrize("endpoint", ["_search", "_search?typed_keys"])
+@pytest.mark.parametrize("name", AGGREGATIONS)
+def test_it_aggregates_as_a_keyword_field_does(served, name, endpoint):
+    body = {"size": 0, "query": {"range": {"hours": {"lt": 35}}}, "aggs": AGGREGATIONS[name]}
+    assert (
+        served.answer(body, endpoint)["aggregations"] == served.twins_answer(body, endpoint)["aggregations"]
+    )
+
+
+def test_keys_are_in_the_order_that_typed_clients_need(served):
+    result = served.answer({"aggs": {"t": terms(HOURS) | {"meta": {"a": 1}}}})["aggregations"]["t"]
+    assert list(result) == ["meta", "doc_count_error_upper_bound", "sum_other_doc_count", "buckets"]
+    assert list(result["buckets"][0]) == ["key", "doc_count", "hours"]
+
+
+def test_min_doc_count_of_zero_lists_every_topic(served):
+    buckets = served.answer({"aggs": {"t": terms(min_doc_count=0)}})["aggregations"]["t"]["buckets"]
+    assert len(buckets) == 6
+    assert buckets[-1] == {"key": "Never Seen", "doc_count": 0}
+
+
+def test_partitions_share_out_the_topics(served):
+    parts = {str(n): terms(include={"partition": n, "num_partitions": 3}) for n in range(3)}
+    results = served.answer({"aggs": parts | {"all": terms()}})["aggregations"]
+    keys = [bucket["key"] for name in parts for bucket in results[name]["buckets"]]
+    assert sorted(keys) == sorted(bucket["key"] for bucket in results["all"]["buckets"])
+
+
+def test_the_hits_are_untouched_and_the_format_is_the_callers(served):
+    body = {"sort": "_doc", "aggs": {"t": terms()}}
+    assert served.answer(body)["hits"] == served.twins_answer(body)["hits"]
+    endpoint = "_search?filter_path=aggregations.t.buckets.key&pretty"
+    headers = {"Accept-Encoding": "gzip", "Content-Encoding": "gzip", "Content-Type": "application/json"}
+    reply = served.ask(gzip.compress(json.dumps(body).encode()), endpoint, headers=headers)
+    assert json.loads(gzip.decompress(reply.body)) == served.twins_answer(body, endpoint)
+
+
+def test_each_search_of_a_batch_stands_alone(served):
+    good, header = {"size": 0, "aggs": {"t": terms()}}, {"index": served.index}
+    searches = [good, {"query": {"term": {"_shoc.nope": "x"}}}, {"size": 1}, good | {"sort": "nowhere"}]
+    lines = batch(*(line for search in searches for line in (header, search)))
+    first, refused, plain, failed = call(served.url, "POST", "/_msearch", lines).json()["responses"]
+    assert first["aggregations"] == served.twins_answer(good)["aggregations"]
+    assert "No topic set is served as [_shoc.nope]" in refused["error"]["reason"]
+    assert len(plain["hits"]["hits"]) == 1
+    assert failed["status"] == 400
+
+
+def test_a_template_may_use_a_set(served):
+    source = {"size": 0, "aggs": {"t": terms(size="{{size}}")}}
+    answer = served.answer({"source": source, "params": {"size": 2}}, "_search/template")
+    assert answer["aggregations"] == served.twins_answer({"aggs": {"t": terms(size=2)}})["aggregations"]
+
+
+@pytest.mark.parametrize("endpoint", ["_search", "_search?typed_keys"])
+def test_a_set_works_beside_and_under_found_topics(served, endpoint):
+    query = {"bool": {"must": {"match": {"body": "the"}}, "must_not": {"term": {FIELD: "Printing"}}}}
+    twin = {"terms": {"field": "twin"}}
+    aggs = {"t": terms(), "topics": {"shoc": {}, "aggs": {"t": terms(), "twin": twin}}}
+    answer = served.answer({"query": query, "aggs": aggs}, endpoint)
+    answer = json.loads(json.dumps(answer).replace('"sterms#', '"'))
+    buckets = list(every_bucket(topics_of(answer)))
+    assert buckets
+    assert all(bucket["t"] == bucket["twin"] for bucket in buckets)
+    assert "Printing" not in str(answer["aggregations"]["t"])
+
+
+@pytest.mark.parametrize(
+    ("aggregation", "reason"),
+    [
+        (terms(size=0), "[size] must be"),
+        (terms(script="1"), "cannot take [script]"),
+        (terms(order={"nowhere": "asc"}), "[order] cannot be"),
+        (terms(include="(a"), "not valid"),
+        (terms(include="((a{999}){999}){999}"), "too complex"),
+        (terms(include="a&b"), "cannot use [&]"),
+        ({"terms": {"field": "_shoc.nope"}}, "No topic set is served"),
+        ({"significant_terms": {"field": FIELD}}, "Use a [terms] aggregation"),
+        ({"composite": {"sources": [{"t": {"terms": {"field": FIELD}}}]}}, "Use a [terms] aggregation"),
+        ({"cardinality": {"field": "_shoc"}}, "topic set"),
+    ],
+)
+def test_what_cannot_be_served_is_refused(served, aggregation, reason):
+    assert reason in reason_of(served.ask({"aggs": {"t": aggregation}}))
+
+
+def test_a_short_request_cannot_grow_without_bound(served):
+    assert "Send several" in reason_of(served.ask({"aggs": {str(n): terms() for n in range(3_000)}}), 413)

@@ -1,0 +1,140 @@
+"""Found topics as a facet, through opensearch-py's own FacetedSearch and by hand."""
+
+import pytest
+from opensearchpy import FacetedSearch, OpenSearch, TermsFacet
+
+from sidecar.search.topic_fields.facets import unchosen
+from tests.search.asking import batch, filter_of, labels, reason_of, report_of, topics_of
+from tests.sets.served import FIELD
+from tests.web.wire import call
+
+QUERY = {"match": {"body": "printer vpn payslip"}}
+TOPICS = {"terms": {"field": "_shoc"}}
+NORTH = {"term": {"team": "north"}}
+
+
+@pytest.fixture
+def faceted(served):
+    with OpenSearch(served.url, timeout=60) as client:
+
+        class Tickets(FacetedSearch):
+            index, using, fields = served.index, client, ("title", "body")
+            facets = {  # noqa: RUF012
+                "topic": TermsFacet(field="_shoc"),
+                "saved": TermsFacet(field=FIELD),
+                "team": TermsFacet(field="team"),
+            }
+
+        yield lambda words, sort=(), **chosen: Tickets(words, chosen, sort).execute()
+
+
+def counts(facet):
+    return {value: count for value, count, _ in facet}
+
+
+@pytest.mark.parametrize("words", ["printer vpn payslip", None])
+def test_choosing_a_topic_narrows_the_hits_and_leaves_the_list(faceted, words):
+    topics = counts(faceted(words).facets.topic)
+    assert len(topics) >= 3
+    first, second = list(topics)[:2]
+
+    chosen = faceted(words, topic=first)
+    assert chosen.hits.total.value == topics[first]
+    assert list(chosen.facets.topic) == [(label, count, label == first) for label, count in topics.items()]
+    assert sum(counts(chosen.facets.team).values()) == topics[first]
+    assert all(first in [topic.key for topic in hit.meta.shoc.topic] for hit in chosen)
+
+    both = faceted(words, topic=[first, second])
+    assert topics[first] < both.hits.total.value <= topics[first] + topics[second]
+    assert counts(both.facets.topic) == topics
+
+
+@pytest.mark.parametrize("words", ["printer vpn payslip", None])
+def test_another_facets_count_is_what_choosing_it_gives(faceted, words):
+    topic = faceted(words).facets.topic[0][0]
+    promised = counts(faceted(words, topic=topic).facets.team)["north"]
+    both = faceted(words, topic=topic, team="north")
+    assert both.hits.total.value == promised == counts(both.facets.topic)[topic]
+    saved, count, _ = both.facets.saved[0]
+    assert faceted(words, topic=topic, team="north", saved=saved).hits.total.value == count
+
+
+def test_under_filters_it_counts_orders_and_aggregates_within_them(served):
+    facet = {
+        "terms": {"field": "_shoc", "order": {"sum": "asc"}},
+        "aggs": {"sum": {"sum": {"field": "hours"}}},
+    }
+    quick = {"range": {"hours": {"lt": 20}}}
+    aggs = {"a": {"filter": NORTH, "aggs": {"b": {"filter": quick, "aggs": {"a": facet}}}}}
+    results = served.answer({"query": QUERY, "aggs": aggs}, "_search?typed_keys")["aggregations"]
+    assert list(results) == ["filter#a"]
+    *buckets, _ = results["filter#a"]["filter#b"]["sterms#a"]["buckets"]
+    assert [bucket["sum#sum"]["value"] for bucket in buckets] == sorted(
+        b["sum#sum"]["value"] for b in buckets
+    )
+    for bucket in buckets:
+        assert list(bucket)[:2] == ["key", "doc_count"]
+        clauses = [QUERY, NORTH, quick, bucket["scripted_metric#shoc"]["value"]["filter"]]
+        direct = served.twins_answer({"query": {"bool": {"filter": clauses}}, "aggs": facet["aggs"]})
+        assert bucket["doc_count"] == direct["hits"]["total"]["value"]
+        assert bucket["sum#sum"] == direct["aggregations"]["sum"]
+
+
+def test_post_filter_at_the_top_level_and_in_a_batch(served):
+    body = {"query": QUERY, "aggs": {"topics": TOPICS}}
+    buckets = topics_of(served.answer(body))
+    for bucket in buckets[0], buckets[-1]:
+        choice = {"post_filter": {"term": {"_shoc": bucket["key"]}}}
+        lines = batch({}, body | choice, {}, {"query": QUERY} | choice)
+        beside, alone = call(served.url, "POST", f"/{served.index}/_msearch", lines).json()["responses"]
+        assert topics_of(beside) == buckets
+        assert beside["hits"]["total"]["value"] == alone["hits"]["total"]["value"] == bucket["doc_count"]
+
+
+def test_a_buckets_filter_in_post_filter_still_clusters_within_that_topic(served):
+    body = {"query": QUERY, "aggs": {"topics": {"shoc": {}}}}
+    outer = topics_of(served.answer(body))[0]
+    inside = served.answer(body | {"post_filter": filter_of(outer)})
+    assert report_of(inside)["sampled"] + report_of(inside)["folded_in"] == outer["doc_count"]
+
+    inner = topics_of(inside)[0]
+    both = {"bool": {"filter": [filter_of(outer), {"term": {"_shoc": inner["key"]}}]}}
+    chosen = served.answer(body | {"post_filter": both})
+    assert labels(chosen) == labels(inside)
+    assert chosen["hits"]["total"]["value"] == inner["doc_count"]
+
+
+def test_a_label_that_is_no_topic_matches_nothing_with_a_warning(served):
+    body = {"query": QUERY, "aggs": {"topics": TOPICS}}
+    reply = served.ask(body | {"post_filter": {"terms": {"_shoc": ["Zeppelins"]}}})
+    assert reply.json()["hits"]["total"]["value"] == 0
+    assert labels(reply.json()) == labels(served.answer(body))
+    assert "[Zeppelins] is no topic" in report_of(reply.json())["warnings"][0]
+    assert "[Zeppelins] is no topic" in str(reply.headers)
+
+
+def test_elsewhere_it_points_to_topic_sets(served):
+    under_teams = {"aggs": {"teams": {"terms": {"field": "team"}, "aggs": {"topics": TOPICS}}}}
+    for body in {"query": {"match_phrase": {"_shoc": "Printer"}}}, under_teams:
+        assert "topic set" in reason_of(served.ask(body))
+
+
+CHOICE = {"term": {"_shoc": "Printer"}}
+
+
+@pytest.mark.parametrize(
+    ("post_filter", "left"),
+    [
+        (NORTH, NORTH),
+        (CHOICE, None),
+        ({"bool": {"should": [CHOICE, NORTH]}}, None),
+        ({"bool": {"must": {"bool": {"filter": [CHOICE, NORTH]}}, "should": QUERY}}, NORTH),
+        ({"bool": {"must_not": [CHOICE, NORTH]}}, {"bool": {"must_not": NORTH}}),
+        (
+            {"bool": {"must_not": CHOICE, "should": [NORTH]}},
+            {"bool": {"should": [NORTH], "minimum_should_match": 1}},
+        ),
+    ],
+)
+def test_the_rest_of_post_filter_still_narrows_the_topics(post_filter, left):
+    assert unchosen(post_filter) == left
