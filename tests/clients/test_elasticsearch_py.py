@@ -57,9 +57,15 @@ def test_the_highlight_limit_is_spelled_its_way(client, backend_url, index_name)
     assert report_of(client.search(index=index_name, query=JAGUAR, aggs=TOPICS))["sampled"] == 40
 
 
+def test_an_asynchronous_search_has_already_finished(client, library):
+    answer = client.async_search.submit(index=library, aggs=TOPICS, wait_for_completion_timeout="1ms")
+    assert not answer["is_running"]
+    assert answer["response"]["aggregations"]["topics"]["buckets"]
+
+
 def test_refusals_and_warnings_reach_the_caller(client, library):
-    with pytest.raises(BadRequestError, match="asynchronous search"):
-        client.async_search.submit(index=library, aggs=TOPICS)
+    with pytest.raises(BadRequestError, match="topic set"):
+        client.count(index=library, query={"term": {"_shoc": "Cars"}})
     with pytest.warns(ElasticsearchWarning, match=r"No topics\. Option \[vector_field\]"):
         assert client.search(index=library, aggs={"topics": {"shoc": {"vector_field": "absent"}}})["hits"][
             "hits"

@@ -11,7 +11,8 @@ from msgspec import Raw
 
 from sidecar.clustering.result import OTHER_ID, Result, Topic
 from sidecar.search.fetch.hits import Identity, selecting
-from sidecar.search.request.aggregation import Aggregation, Order
+from sidecar.search.request.aggregation import Aggregation
+from sidecar.search.rewriting.order import Order
 from sidecar.search.wire.jsontext import Json
 
 

@@ -45,7 +45,8 @@ def split(body: Json, defaults: SearchOptions, *, asked_in_url: bool) -> tuple[J
         if any(map(is_shoc, _descendants(definition))):
             raise InvalidInput(
                 f"[shoc] cannot be nested under aggregation [{_short(name)}], because its topics are those "
-                "of the whole search. Move it to the top level or under [filter], or use a saved topic set."
+                "of the whole search. Move it to the top level, and narrow it with [post_filter], or put it "
+                "under [filter] alone. A saved topic set can stand at any depth."
             )
     ours = {name: siblings.pop(name) for name in list(siblings) if is_shoc(siblings[name])}
     readers: dict[str, Json] = {name: {} for name in ours}
