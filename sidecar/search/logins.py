@@ -6,14 +6,11 @@ This saves time and grants nothing: every request still carries the credentials.
 """
 
 import hashlib
-import re
 
 from cachetools import TTLCache
 
-from sidecar.search.wire.messages import Headers
+from sidecar.search.wire.messages import Headers, identifying
 
-# Any other header could carry credentials. These change from one request of a caller to the next.
-_NO_CREDENTIALS = re.compile(r"trace|span|baggage|opaque|request-?id|correlation|^x-b3-|^b3$|^content-")
 _CALLERS = 10_000
 _SECONDS = 600
 
@@ -33,5 +30,4 @@ class Logins:
 
 
 def _key(headers: Headers) -> bytes:
-    identifying = [pair for pair in headers if not _NO_CREDENTIALS.search(pair[0])]
-    return hashlib.blake2b(repr(identifying).encode()).digest()
+    return hashlib.blake2b(repr(identifying(headers)).encode()).digest()

@@ -31,7 +31,7 @@ class SearchService:
             case Endpoint.SEARCH | Endpoint.MULTI_SEARCH:
                 return await self._searches.answer(recognised)
             case Endpoint.TEMPLATE | Endpoint.MULTI_TEMPLATE:
-                rendered = await templates.resolve(self._backend, recognised, self._config.limits)
+                rendered = await templates.resolve(self._backend, recognised, self._config)
                 if isinstance(rendered, Reply):
                     return rendered
                 return await self._searches.answer(rendered.searches, failures=rendered.failures)

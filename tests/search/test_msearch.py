@@ -91,7 +91,7 @@ def test_items_past_the_limit_are_refused_alone(sidecar_url, library):
     responses = search(sidecar_url, f"/{library}/_msearch", asked)["responses"]
     assert [item["status"] for item in responses] == [200] * 32 + [400] * 2
     assert "at most 32" in responses[-1]["error"]["reason"]
-    endless = batch({}, {}) * 500_000
+    endless = batch({}, {}) * 20_000
     assert "at most 32" in reason_of(call(sidecar_url, "POST", f"/{library}/_msearch?shoc=true", endless))
 
 

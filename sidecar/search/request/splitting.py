@@ -94,4 +94,4 @@ def _item(search: Search, in_url: bool, config: SearchConfig, room: int) -> Item
             f"A request may hold at most {config.limits.aggregations} [shoc] aggregations. Send several."
         )
     rest, aggregations = aggregation.split(search.body, config.defaults, asked_in_url=in_url)
-    return Item(replace(search, body=rest).pinned(), aggregations)
+    return Item(replace(search, body=rest), aggregations)

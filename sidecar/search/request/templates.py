@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from sidecar.errors import InvalidInput
-from sidecar.search.config import Limits
+from sidecar.search.config import Limits, SearchConfig
 from sidecar.search.request.recognition import Endpoint, Recognised, mentions_shoc, recognise
 from sidecar.search.request.search import join_batch, split_batch
 from sidecar.search.request.splitting import PLACEHOLDER, asked_in_url
@@ -33,16 +33,16 @@ class _Unauthorised(Exception):
         self.reply = reply
 
 
-async def resolve(backend: Backend, templates: Recognised, limits: Limits) -> Reply | Rendered:
+async def resolve(backend: Backend, templates: Recognised, config: SearchConfig) -> Reply | Rendered:
     """A stored template is first run as it is, so that an ordinary one costs no further request."""
-    request, [(_, body)] = templates.request, templates.lines
+    request, [(_, body)], limits = templates.request, templates.lines, config.limits
     target = Target.parse(request.target)
     as_written = replace(request, target=str(target.without({"shoc"})))
     if in_url := asked_in_url(target):
         check_rewritable(request)
     reply = None
-    # A filter could hide the signs in an answer.
-    if not (in_url or mentions_shoc(body) or target.get("filter_path")):
+    # A filter could hide the signs in an answer, and a query on a saved topic set leaves none.
+    if not (in_url or mentions_shoc(body) or target.get("filter_path") or config.topic_fields):
         reply = await backend.send(as_written)
         if reply.status == 401 or not await offload(_could_lack_topics, reply, limits, size=len(reply.body)):
             return reply

@@ -1,5 +1,6 @@
 """The boundary between searching and HTTP: whole requests, whole replies, and whoever carries them."""
 
+import re
 from collections.abc import AsyncIterator, Container
 from dataclasses import dataclass
 from typing import Protocol
@@ -7,6 +8,12 @@ from typing import Protocol
 from sidecar.errors import TooLarge
 
 Headers = tuple[tuple[str, str], ...]  # in order, with repeats, and without hop-by-hop headers
+
+# These change from one request of a caller to the next. Any other header could carry credentials or a tenant.
+_INCIDENTAL = re.compile(
+    r"(^|-)(trace(parent|state|id)?|span(id)?|baggage|b3|(opaque|request|correlation)-id)(-|$)"
+    r"|^content-|^x-datadog-"
+)
 
 
 @dataclass(frozen=True)
@@ -54,3 +61,8 @@ def header(headers: Headers, name: str) -> str:
 
 def without_headers(headers: Headers, names: Container[str]) -> Headers:
     return tuple(pair for pair in headers if pair[0].lower() not in names)
+
+
+def identifying(headers: Headers) -> Headers:
+    """All that may say who the caller is."""
+    return tuple(pair for pair in headers if not _INCIDENTAL.search(pair[0].lower()))
