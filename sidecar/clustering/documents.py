@@ -51,10 +51,8 @@ class Documents(Struct, frozen=True):
         )
 
     @property
-    def fields(self) -> list[str]:
-        fields = self.titles * 2
-        fields[::2], fields[1::2] = self.titles, self.snippets
-        return fields
+    def texts(self) -> list[tuple[str, str]]:
+        return list(zip(self.titles, self.snippets, strict=True))
 
     def batches(self) -> Iterator["Documents"]:
         """Parts small enough that memory stays flat and a deadline is noticed."""

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from sidecar.clustering.options import ClusterOptions
 from sidecar.clustering.result import JOINER
-from sidecar.text.dictionaries import stem_keys
 from sidecar.text.patterns import Patterns, is_pattern
+from sidecar.text.tokens import stem_keys
 from sidecar.text.vectors import WordVectors, english_vectors
 
 

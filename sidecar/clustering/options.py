@@ -145,7 +145,12 @@ def parse_options(declaration: type[Options], values: Mapping[str, Any]) -> Opti
             continue
         try:
             checked[name] = msgspec.convert(value, options[name].type, strict=False)
-        except (msgspec.ValidationError, UnicodeError):
+            msgspec.json.encode(checked[name])
+        except UnicodeError:
+            raise InvalidInput(
+                f"Option [{name}] holds a lone surrogate, which is half of a character. Remove it."
+            ) from None
+        except msgspec.ValidationError:
             raise InvalidInput(
                 f"Option [{name}] cannot be {reprlib.repr(value)}. Use {options[name].allowed}."
             ) from None

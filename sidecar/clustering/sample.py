@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from sidecar.clustering.documents import Documents
 from sidecar.clustering.options import ClusterOptions
 from sidecar.errors import InvalidInput
-from sidecar.text.boilerplate import Runs, find_boilerplate, find_runs, without_boilerplate
+from sidecar.text.boilerplate import Boilerplate, Runs, find_runs
+from sidecar.text.compounds import Compounds
 from sidecar.text.dictionaries import Dictionaries
-from sidecar.text.keys import NO_KEYS, KeyIndex
 from sidecar.text.languages.codes import language_code
 from sidecar.text.spans import stretches
 from sidecar.text.tokens import Tokens, tokenise
@@ -42,17 +42,18 @@ class Reading(Struct, frozen=True):
     languages: tuple[str, ...]
     dictionaries: Dictionaries
     dimensions: int  # of the embeddings; 0 without any
-    boilerplate: KeyIndex
+    compounds: Compounds
+    boilerplate: Boilerplate
 
     def read(self, documents: Documents) -> RawHits:
-        return self.rewritten(tokenise(documents.fields, self.languages, documents.languages), documents)
+        return self.rewritten(tokenise(documents.texts, self.languages, documents.languages), documents)
 
     def rewritten(self, tokens: Tokens, documents: Documents) -> RawHits:
-        tokens = self.dictionaries.apply(tokens)
+        tokens = self.compounds.split(self.dictionaries.apply(tokens))
         return RawHits(tokens, _embeddings(documents, self.dimensions), find_runs(tokens))
 
     def clean(self, raw: RawHits) -> Hits:
-        tokens, fingerprints = without_boilerplate(raw.tokens, raw.runs, self.boilerplate)
+        tokens, fingerprints = self.boilerplate.removed_from(raw.tokens, raw.runs)
         if raw.embeddings is not None:
             fingerprints += np.array([crc32(row.tobytes()) for row in raw.embeddings], np.uint64)
         return Hits(tokens, raw.embeddings, fingerprints)
@@ -89,16 +90,17 @@ def read_sample(
 def _read(documents: Documents, options: ClusterOptions, earlier: Reading | None) -> tuple[Reading, RawHits]:
     stated = language_code(options.language)
     expected = earlier.languages if earlier else (stated,) if stated else ()
-    tokens = tokenise(documents.fields, expected, documents.languages, learn=True)
+    tokens = tokenise(documents.texts, expected, documents.languages, learn=True)
     reading = earlier or Reading(
         tokens.languages,
         Dictionaries.of(options.stop_words, options.synonyms, tokens.languages[0]),
         next((len(vector) for vector in documents.vectors if vector is not None), 0),
-        NO_KEYS,
+        Compounds.of(tokens),
+        Boilerplate(),
     )
     raw = reading.rewritten(tokens, documents)
-    boilerplate = np.concatenate((reading.boilerplate.keys, find_boilerplate(raw.runs, len(documents))))
-    return replace(reading, languages=tokens.languages, boilerplate=KeyIndex(boilerplate)), raw
+    boilerplate = reading.boilerplate.extended(raw.runs, len(documents))
+    return replace(reading, languages=tokens.languages, boilerplate=boilerplate), raw
 
 
 def _distinct(documents: Documents) -> tuple[Documents, NDArray[np.intp]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import compress, islice, pairwise
+from itertools import islice
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from sidecar.deadline import check_time
 from sidecar.text.languages.language import Grade
 from sidecar.text.patterns import Patterns, is_pattern
-from sidecar.text.tokens import Tokens, tokenise
-from sidecar.text.words import words_of
+from sidecar.text.tokens import Tokens, stem_keys
+from sidecar.text.words import bare
 
 _KEEP = "!"  # leads a stop word that should count after all
 
@@ -21,7 +21,7 @@ _KEEP = "!"  # leads a stop word that should count after all
 @dataclass(frozen=True)
 class _Rule:
     grade: int
-    synonym: tuple[int, str] | None = None  # the key and the form that stand for the whole group
+    synonym: tuple[int, str] | None = None  # the key and the word that stand for the whole group
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,9 @@ class Dictionaries:
         rules = {next(keys): _Rule(Grade.CONTENT if e.startswith(_KEEP) else Grade.STOP) for e in exact}
         for group in filter(None, groups):
             entries = list(islice(keys, len(group)))
-            rule = _Rule(Grade.CONTENT, (hash(entries[0]) % 2**64 | 1, " " + " ".join(group[0].split())))
+            rule = _Rule(
+                Grade.CONTENT, (hash(entries[0]) % 2**64 | 1, bare(" ".join(group[0].split())) or "?")
+            )
             for entry in entries:
                 rules.setdefault(entry, rule)
         lengths: dict[int, set[int]] = {}
@@ -52,28 +54,27 @@ class Dictionaries:
 
     def apply(self, tokens: Tokens) -> Tokens:
         if self.stop_patterns:
-            rows = np.unique(tokens.rows[tokens.grades > Grade.STOP]).tolist()
-            stopped = list(
-                compress(rows, map(self.stop_patterns.match, words_of(tokens.lexicon.forms, rows)))
-            )
+            numbers = np.unique(tokens.words[tokens.grades > Grade.STOP]).tolist()
+            stopped = [n for n in numbers if self.stop_patterns.match(bare(tokens.lexicon.words[n]))]
             grades = tokens.grades.copy()
-            grades[np.isin(tokens.rows, stopped)] = Grade.STOP
+            grades[np.isin(tokens.words, stopped)] = Grade.STOP
             tokens = replace(tokens, grades=grades)
         return self._rewrite(tokens) if self.lengths else tokens
 
     def _rewrite(self, tokens: Tokens) -> Tokens:
         lexicon = tokens.lexicon
-        rows, senses = tokens.rows.copy(), tokens.senses.copy()
+        words, synonyms = tokens.words.copy(), {}
         keys, grades = tokens.keys.copy(), tokens.grades.copy()
         kept = np.ones(len(keys), bool)
         for start, end, rule in self._matches(tokens.keys):
             grades[start:end] = rule.grade
             if rule.synonym:
                 # The match becomes one token, which keeps its own spelling for labels.
-                rows[start] = lexicon.row_of("".join(lexicon.forms[row] for row in rows[start:end]))
-                keys[start], senses[start] = rule.synonym[0], lexicon.row_of(rule.synonym[1])
+                if end > start + 1:
+                    (words[start],) = lexicon.numbers_of([tokens.written(start, end - start)])
+                keys[start], synonyms[rule.synonym[0]] = rule.synonym
                 kept[start + 1 : end] = False
-        rewritten = replace(tokens, rows=rows, senses=senses, keys=keys, grades=grades)
+        rewritten = replace(tokens, words=words, synonyms=synonyms, keys=keys, grades=grades)
         return rewritten.taken(np.flatnonzero(kept), np.bincount(tokens.hits[kept]))
 
     def _matches(self, keys: NDArray[np.uint64]) -> Iterator[tuple[int, int, _Rule]]:
@@ -86,12 +87,3 @@ class Dictionaries:
                     end = start + length
                     yield start, end, rule
                     break
-
-
-def stem_keys(texts: list[str], language: str) -> list[tuple[int, ...]]:
-    """The keys of each text's words."""
-    if not texts:
-        return []
-    tokens = tokenise([field for text in texts for field in (text, "")], (language,), [language] * len(texts))
-    keys, starts = tokens.keys.tolist(), tokens.starts.tolist()
-    return [tuple(filter(None, keys[start:end])) for start, end in pairwise(starts)]

@@ -1,183 +1,181 @@
-"""A bounded memory of analysed words, so that each is split, stemmed and embedded only once.
+"""A bounded memory of hits and words, so that a hit is split and a word is analysed only once.
 
-Row numbers depend on what the process has seen before, so they must never decide an order. Keys,
-which are hashes of the text, do.
+The lexicon numbers its words. The numbers depend on what the process has seen before, so they must
+never decide an order. Keys, which are hashes of the text, do.
 """
 
 import threading
-from collections.abc import Callable, Hashable
-from itertools import chain
-from typing import Any, NamedTuple
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Sequence
+from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from sidecar.deadline import check_time
 from sidecar.text.chunks import ChunkMemory
-from sidecar.text.keys import keys_of
-from sidecar.text.languages.detection import clues
-from sidecar.text.languages.language import PARTS_PER_WORD, Grade, language
-from sidecar.text.vectors import WordVectors
-from sidecar.text.words import BREAK, DIVIDER, FIELD_END, split_forms, words_of
+from sidecar.text.cleaning.fields import clean_snippet, clean_title
+from sidecar.text.words import BREAK, DIVIDER, FIELD_END, split_chunk
 
-DIVIDER_ROW, FIELD_END_ROW = 1, 2
-STOP_MARK = "."  # keeps a stop word from sharing a key with a word that counts, as "us" would with "US"
-MAX_FORMS = 50_000
-MAX_CHUNK_ENTRIES = 250_000
+DIVIDER_NUMBER, FIELD_END_NUMBER = 1, 2
+MAX_WORDS = 80_000
+MAX_TOKENS = 3_000_000
+MAX_CHUNK_ENTRIES = 500_000
 MAX_COLUMN_BYTES = 60_000_000  # each language that is met adds a column or two
+
+_BREAKS = [BREAK, DIVIDER, FIELD_END]
+_FIELD_END = f" {FIELD_END} ".encode(errors="surrogateescape")
+_TOKEN = np.dtype(np.int32)
+_TOKENS_FOR_A_HIT = 50  # take as much memory as its entry does
 _BATCH = 2_000  # words between two looks at the clock
 
-# Padded to a power of two, which lets NumPy gather whole records quickly.
-READING = np.dtype([("key", "u8"), ("spelling", "u4"), ("grade", "u1"), ("capital", "?"), ("_", "V2")])
-
-
-class Vectors(NamedTuple):
-    """The vector of the nth word that was asked for is table[places[n]] * scales[n]."""
-
-    table: NDArray[np.float32]
-    places: NDArray[np.intp]
-    scales: NDArray[np.float32]
+Analysis = Callable[[list[str]], NDArray[Any]]
 
 
 class _Column:
-    """One fact about each form, worked out when first asked for."""
+    """One fact about each word, worked out when first asked for. It is zero for a break."""
 
-    def __init__(self, dtype: DTypeLike, *width: int) -> None:
-        self.values = np.zeros((0, *width), dtype)
-        self.filled = np.zeros(0, bool)
-
-    def grow(self, rows: int) -> None:
+    def __init__(self, values: NDArray[Any], filled: NDArray[np.bool_], words: int) -> None:
         # Untouched zeros take no memory, so one large step is cheaper than many copies.
-        capacity = max(rows, MAX_FORMS) * 5 // 4
-        values = np.zeros((capacity, *self.values.shape[1:]), self.values.dtype)
-        filled = np.zeros(capacity, bool)
-        values[: len(self.values)], filled[: len(self.filled)] = self.values, self.filled
-        filled[: FIELD_END_ROW + 1] = True
-        self.values, self.filled = values, filled
+        capacity = max(words, MAX_WORDS) * 5 // 4
+        self.values = np.zeros((capacity, *values.shape[1:]), values.dtype)
+        self.filled = np.zeros(capacity, bool)
+        self.values[: len(values)], self.filled[: len(filled)] = values, filled
+        self.filled[: len(_BREAKS)] = True
 
 
 class Lexicon:
     def __init__(self) -> None:
-        self.forms = [BREAK, DIVIDER, FIELD_END]
-        self._rows = {form: row for row, form in enumerate(self.forms)}
+        self.words = list(_BREAKS)
+        self._numbers = {word: number for number, word in enumerate(self.words)}
         self._chunks = ChunkMemory()
         self._columns: dict[Hashable, _Column] = {}
-        self._column_bytes = 0
+        # The bytes of each hit's word numbers, by Python's salted hash of its text. The oldest is first.
+        self._hits: OrderedDict[int, bytes] = OrderedDict()
+        self._tokens = self._column_bytes = 0
         self._lock = threading.Lock()
 
     @property
     def is_full(self) -> bool:
         return (
-            len(self.forms) > MAX_FORMS
+            len(self.words) > MAX_WORDS
+            or self._tokens > MAX_TOKENS
             or len(self._chunks) > MAX_CHUNK_ENTRIES
             or self._column_bytes > MAX_COLUMN_BYTES
         )
 
-    def rows_of(self, text: bytes) -> NDArray[np.intp]:
-        """The row of each form in the UTF-8 text."""
-        return self._chunks.rows(text, self._split)
-
-    def clues(self, rows: NDArray[np.intp]) -> NDArray[np.uint16]:
-        """The kind of clue to its language that each form is."""
-        return self._column("clues", rows, clues().kinds_of, np.uint16).take(rows)
-
-    def readings(self, rows: NDArray[np.intp], code: str) -> NDArray[Any]:
-        """READING records, whose fields `Tokens` explains."""
-        return self._column(code, rows, lambda words: _read(words, code), READING).take(rows)
-
-    def parts(self, rows: NDArray[np.intp], code: str) -> NDArray[np.uint64]:
-        """(rows, PARTS_PER_WORD) keys, padded with 0."""
-        column = self._column(
-            (code, "parts"), rows, lambda words: _part(words, code), np.uint64, PARTS_PER_WORD
-        )
-        return column.take(rows, axis=0)
-
-    def vectors(self, rows: NDArray[np.intp], model: WordVectors) -> Vectors:
-        distinct, places = _distinct(rows, len(self.forms))
-        records = self._column(model, distinct, model.packed, model.record).take(distinct)
-        return Vectors(records["steps"].astype(np.float32), places, records["scale"].take(places))
-
-    def row_of(self, form: str) -> int:
-        return self._add([form])[0]
-
-    def _split(self, chunks: list[str]) -> tuple[list[int], list[int]]:
-        forms = list(map(split_forms, chunks))
-        return list(map(len, forms)), self._add(list(chain.from_iterable(forms)))
-
-    def _add(self, forms: list[str]) -> list[int]:
+    def read(self, hits: Sequence[tuple[str, str]]) -> NDArray[np.intp]:
+        """The words of each title and snippet after cleaning, with FIELD_END after each."""
+        hashes = list(map(hash, hits))
+        new = {key: hit for key, hit in zip(hashes, hits, strict=True) if key not in self._hits}
+        learnt = self._read_anew(list(new.values())) if new else []
         with self._lock:
-            new = [form for form in dict.fromkeys(forms) if form not in self._rows]
-            self.forms += new
-            self._rows.update(zip(new, range(len(self._rows), len(self.forms)), strict=True))
-        return [self._rows[form] for form in forms]
+            self._remember(list(new), learnt)
+            for key in hashes:
+                self._hits.move_to_end(key)
+        return np.frombuffer(b"".join(map(self._hits.__getitem__, hashes)), _TOKEN).astype(np.intp)
 
-    def _column(
-        self,
-        name: Hashable,
-        rows: NDArray[np.intp],
-        work_out: Callable[[list[str]], NDArray[Any]],
-        dtype: DTypeLike,
-        *width: int,
-    ) -> NDArray[Any]:
+    def split(self, fields: list[str]) -> NDArray[np.int32]:
+        """The words of each field as it stands, with FIELD_END after each."""
+        text = _FIELD_END.join([*(field.encode(errors="replace") for field in fields), b""])
+        return self._chunks.words(text, self._split_chunks)
+
+    def numbers_of(self, words: list[str]) -> list[int]:
         with self._lock:
-            column = self._columns.get(name) or self._columns.setdefault(name, _Column(dtype, *width))
-            if len(column.filled) < len(self.forms):
-                column.grow(len(self.forms))
-                self._column_bytes = sum(each.values.nbytes for each in self._columns.values())
-        filled = column.filled.take(rows)
-        if np.count_nonzero(filled) < len(rows):
-            missing = _distinct(rows[~filled], len(self.forms))[0]
+            new = [word for word in dict.fromkeys(words) if word not in self._numbers]
+            self.words += new
+            self._numbers.update(zip(new, range(len(self._numbers), len(self.words)), strict=True))
+        return list(map(self._numbers.__getitem__, words))
+
+    def column(self, name: Hashable, words: NDArray[np.intp], analyse: Analysis) -> NDArray[Any]:
+        """A fact about each of these words. `analyse` works it out for new ones."""
+        column = self._columns.get(name)
+        if column is None or len(column.filled) < len(self.words):
+            column = self._grown(name, analyse)
+        filled = column.filled.take(words)
+        if not filled.all():
+            missing = np.unique(words[~filled])
             for start in range(0, len(missing), _BATCH):
                 check_time()
                 batch = missing[start : start + _BATCH]
-                values = work_out(words_of(self.forms, batch.tolist()))
+                values = analyse([self.words[number] for number in batch.tolist()])
                 with self._lock:
-                    column.values[batch] = values
-                    column.filled[batch] = True
-        return column.values
+                    column.values[batch], column.filled[batch] = values, True
+        return column.values.take(words, axis=0)
 
+    def newer_half(self) -> "Lexicon":
+        """A lexicon of the hits that were read last, and all that is known of their words."""
+        with self._lock:
+            hashes, hits = list(reversed(self._hits)), list(reversed(self._hits.values()))
+            columns = dict(self._columns) if self._column_bytes <= MAX_COLUMN_BYTES else {}
+        is_kept, kept_hits, tokens = np.zeros(len(self.words), bool), 0, 0
+        is_kept[: len(_BREAKS)] = True
+        while kept_hits < len(hits):
+            batch = hits[kept_hits : kept_hits + 50]
+            words = np.frombuffer(b"".join(batch), _TOKEN)
+            tokens += len(words) + _TOKENS_FOR_A_HIT * len(batch)
+            count = np.count_nonzero(is_kept) + len(np.unique(words[~is_kept[words]]))
+            if 2 * tokens > MAX_TOKENS or 2 * count > MAX_WORDS:
+                break
+            is_kept[words], kept_hits = True, kept_hits + len(batch)
+        return self._copy(is_kept, hashes[:kept_hits][::-1], hits[:kept_hits][::-1], columns)
 
-def _distinct(rows: NDArray[np.intp], row_count: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """np.unique with its inverse, without the sort."""
-    places, numbers = np.empty(row_count, np.int32), np.arange(len(rows), dtype=np.int32)
-    places[rows] = numbers
-    distinct = rows.take((places.take(rows) == numbers).nonzero()[0])
-    places[distinct] = numbers[: len(distinct)]
-    return distinct, places.take(rows).astype(np.intp)
+    def _copy(
+        self,
+        is_kept: NDArray[np.bool_],
+        hashes: list[int],
+        hits: list[bytes],
+        columns: dict[Hashable, _Column],
+    ) -> "Lexicon":
+        copy, kept, renumbered = Lexicon(), is_kept.nonzero()[0], (is_kept.cumsum() - 1).astype(_TOKEN)
+        copy.numbers_of([self.words[number] for number in kept.tolist()])
+        copy._remember(hashes, [renumbered.take(np.frombuffer(hit, _TOKEN)).tobytes() for hit in hits])
+        for name, column in columns.items():
+            known = kept[kept < len(column.filled)]
+            # Another thread may be filling the column, and it writes the values first.
+            filled = column.filled[known]
+            copy._add_column(name, _Column(column.values[known], filled, len(kept)))
+        return copy
 
+    def _read_anew(self, hits: list[tuple[str, str]]) -> list[bytes]:
+        fields = []
+        for title, snippet in hits:
+            check_time()
+            fields += [clean_title(title), clean_snippet(snippet)]
+        words = self.split(fields)
+        ends = ((words == FIELD_END_NUMBER).nonzero()[0][1::2] + 1) * _TOKEN.itemsize
+        packed = words.tobytes()
+        return [packed[start:end] for start, end in pairwise([0, *ends.tolist()])]
 
-def _read(words: list[str], code: str) -> NDArray[Any]:
-    records = np.zeros(len(words), READING)
-    records["spelling"] = keys_of([word.replace("’", "'") for word in words])
-    records["capital"] = [word != word.lower() for word in words]
-    for reader, places in language(code).readers(words):
-        own = [words[place] for place in places]
-        folded = reader.fold(own)
-        grades = list(map(reader.grade, own, folded))
-        stems = zip(reader.stems(folded), folded, grades, strict=True)
-        records["key"][places] = keys_of(
-            [stem if grade > Grade.STOP else STOP_MARK + word for stem, word, grade in stems]
-        )
-        records["grade"][places] = grades
-    return records
+    def _remember(self, hashes: list[int], hits: list[bytes]) -> None:
+        self._hits.update(zip(hashes, hits, strict=True))
+        self._tokens += sum(map(len, hits)) // _TOKEN.itemsize + _TOKENS_FOR_A_HIT * len(hits)
 
+    def _split_chunks(self, chunks: list[str]) -> tuple[list[int], list[int]]:
+        words = list(map(split_chunk, chunks))
+        return list(map(len, words)), self.numbers_of(list(chain.from_iterable(words)))
 
-def _part(words: list[str], code: str) -> NDArray[np.uint64]:
-    keys = np.zeros((len(words), PARTS_PER_WORD), np.uint64)
-    for reader, places in language(code).readers(words):
-        parts = list(map(reader.parts, reader.fold([words[place] for place in places])))
-        owners, slots = (np.arange(PARTS_PER_WORD) < np.array([[len(each)] for each in parts])).nonzero()
-        # The space keeps a part's key apart from that of a whole word.
-        keys[np.array(places)[owners], slots] = keys_of(f" {part}" for each in parts for part in each)
-    return keys
+    def _grown(self, name: Hashable, analyse: Analysis) -> _Column:
+        with self._lock:
+            old = self._columns.get(name)
+            values, filled = (old.values, old.filled) if old else (analyse([]), np.zeros(0, bool))
+            return self._add_column(name, _Column(values, filled, max(len(self.words), len(filled))))
+
+    def _add_column(self, name: Hashable, column: _Column) -> _Column:
+        self._columns[name] = column
+        self._column_bytes = sum(each.values.nbytes for each in self._columns.values())
+        return column
 
 
 _shared = Lexicon()
+_renewal = threading.Lock()
 
 
 def shared_lexicon() -> Lexicon:
-    """A full lexicon is dropped whole. Calls under way keep theirs until they end."""
+    """A full lexicon gives way to its newer half. Calls under way keep theirs until they end."""
     global _shared
-    if _shared.is_full:
-        _shared = Lexicon()
-    return _shared
+    with _renewal:
+        if _shared.is_full:
+            _shared = _shared.newer_half()
+        return _shared

@@ -1,18 +1,22 @@
 """Hits as parallel arrays with one entry a token. Everything after this stage is arithmetic."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from sidecar.text.cleaning.markup import strip_markup
-from sidecar.text.languages.detection import Ballot
-from sidecar.text.lexicon import FIELD_END_ROW, Lexicon, shared_lexicon
+from sidecar.text.keys import keys_of
+from sidecar.text.languages.analysis import Case, analyse, parts_of
+from sidecar.text.languages.detection import TOKENS_THAT_VOTE, Ballot, clues
+from sidecar.text.languages.language import Grade
+from sidecar.text.lexicon import FIELD_END_NUMBER, Lexicon, shared_lexicon
 from sidecar.text.spans import bounds_of, spans
 from sidecar.text.vectors import WordVectors
-from sidecar.text.words import FIELD_END, words_of
+from sidecar.text.words import bare, spelt
 
 
 class Tokens(Struct, frozen=True):
@@ -22,31 +26,42 @@ class Tokens(Struct, frozen=True):
     languages: tuple[str, ...]  # the main one first
     starts: NDArray[np.intp]  # (hits + 1,) where each hit's tokens begin
     hits: NDArray[np.intp]  # the hit that each token belongs to
-    rows: NDArray[np.intp]  # its form in the lexicon
-    senses: NDArray[np.intp]  # the form whose vector it takes: its own, or a synonym's
+    words: NDArray[np.intp]  # the number of its word in the lexicon
     keys: NDArray[np.uint64]  # a hash of its stem; 0 at a break
     spellings: NDArray[np.uint32]  # a hash of the word as written
     grades: NDArray[np.uint8]  # its Grade
     capitals: NDArray[np.bool_]  # whether it has a capital letter
     in_title: NDArray[np.bool_]
+    tagged: NDArray[np.bool_]  # whether it is a hashtag or a piece of a file name
+    synonyms: Mapping[int, str] = {}  # by the key of a group of synonyms, the word that gives its meaning
 
     @property
     def hit_count(self) -> int:
         return len(self.starts) - 1
 
-    def vectors(self, positions: NDArray[np.intp], model: WordVectors) -> NDArray[np.float32]:
-        """(positions, dimensions). The longer a vector, the more its word says."""
-        table, places, scales = self.lexicon.vectors(self.senses[positions], model)
-        return table[places] * scales[:, None]
+    def vectors(
+        self, positions: NDArray[np.intp], model: WordVectors
+    ) -> tuple[NDArray[np.float32], NDArray[np.intp]]:
+        """A table with a row for each distinct word at these positions, and each position's row.
+
+        The longer a vector, the more its word says. The rows are in no fixed order.
+        """
+        words = self._meant(positions)
+        is_used = np.zeros(len(self.lexicon.words), bool)
+        is_used[words] = True
+        distinct, rows = is_used.nonzero()[0], np.empty(len(is_used), np.intp)
+        rows[distinct] = np.arange(len(distinct))
+        packed = self.lexicon.column(model, distinct, lambda new: model.packed(list(map(bare, new))))
+        return model.unpacked(packed), rows.take(words)
 
     def parts(self, positions: NDArray[np.intp]) -> NDArray[np.uint64]:
         """(positions, PARTS_PER_WORD) keys of pieces that related words share, padded with 0."""
-        return self.lexicon.parts(self.senses[positions], self.languages[0])
+        code = self.languages[0]
+        return self.lexicon.column((code, "parts"), self._meant(positions), lambda new: parts_of(new, code))
 
     def written(self, start: int, length: int = 1) -> str:
         """The phrase that begins at this token, as its hit spells it."""
-        first, *rest = self.rows[start : start + length].tolist()
-        return "".join([*words_of(self.lexicon.forms, [first]), *(self.lexicon.forms[row] for row in rest)])
+        return spelt([self.lexicon.words[word] for word in self.words[start : start + length].tolist()])
 
     def of_hits(self, hits: NDArray[np.intp]) -> "Tokens":
         starts = self.starts[hits]
@@ -55,18 +70,17 @@ class Tokens(Struct, frozen=True):
 
     def taken(self, picked: NDArray[np.intp], lengths: NDArray[np.intp]) -> "Tokens":
         """The picked tokens, as hits of these lengths."""
-        return Tokens(
-            self.lexicon,
-            self.languages,
-            bounds_of(lengths),
-            np.arange(len(lengths)).repeat(lengths),
-            self.rows[picked],
-            self.senses[picked],
-            self.keys[picked],
-            self.spellings[picked],
-            self.grades[picked],
-            self.capitals[picked],
-            self.in_title[picked],
+        return replace(
+            self,
+            starts=bounds_of(lengths),
+            hits=np.arange(len(lengths)).repeat(lengths),
+            words=self.words.take(picked),
+            keys=self.keys.take(picked),
+            spellings=self.spellings.take(picked),
+            tagged=self.tagged.take(picked),
+            grades=self.grades.take(picked),
+            capitals=self.capitals.take(picked),
+            in_title=self.in_title.take(picked),
         )
 
     def without(self, unwanted: NDArray[np.intp]) -> "Tokens":
@@ -75,55 +89,91 @@ class Tokens(Struct, frozen=True):
         keys[unwanted] = grades[unwanted] = 0
         return replace(self, keys=keys, grades=grades)
 
+    def _meant(self, positions: NDArray[np.intp]) -> NDArray[np.intp]:
+        words = self.words.take(positions)
+        if self.synonyms:
+            keys = self.keys.take(positions)
+            found = np.isin(keys, np.fromiter(self.synonyms, np.uint64))
+            words[found] = self.lexicon.numbers_of([self.synonyms[key] for key in keys[found].tolist()])
+        return words
+
 
 def tokenise(
-    fields: Sequence[str],
+    hits: Sequence[tuple[str, str]],
     languages: tuple[str, ...],
     stated: Sequence[str | None] = (),
     *,
     learn: bool = False,
 ) -> Tokens:
-    """Read `fields`, which alternate title and snippet.
+    """Read each hit's title and snippet.
 
-    Each hit is read in its `stated` language, or else in one of `languages`, of which the first is the
-    main one. With `learn`, the hits add to those, and name the main one if none is given.
+    A hit is read in its `stated` language, unless it is plainly in another, or else in one of `languages`,
+    of which the first is the main one. With `learn`, the hits add to those, and name the main one if none
+    is given.
     """
     lexicon = shared_lexicon()
-    rows, field_bounds = _rows(fields, lexicon)
+    words = lexicon.read(hits)
+    field_bounds = np.concatenate(([0], (words == FIELD_END_NUMBER).nonzero()[0] + 1))
     starts = field_bounds[::2].copy()
     lengths = starts[1:] - starts[:-1]
-    hits = np.arange(len(lengths)).repeat(lengths)
 
-    spoken = {hit: code for hit, code in enumerate(stated) if code}
-    if learn or len(languages) > 1:
-        ballot = Ballot.of(lexicon.clues(rows), hits)
-        languages = ballot.languages(languages, spoken) if learn else languages
-        spoken = ballot.foreign_hits(languages) | spoken
-    readings = lexicon.readings(rows, languages[0])
-    for code in set(spoken.values()) - {languages[0]}:
-        speakers = [hit for hit in spoken if spoken[hit] == code]
+    foreign_hits: dict[str, list[int]] = {}
+    if learn or len(languages) > 1 or any(stated):
+        voters = np.minimum(lengths, TOKENS_THAT_VOTE)
+        kinds = lexicon.column("clues", words.take(spans(starts[:-1], voters)), clues().kinds_of)
+        ballot = Ballot.of(kinds, voters, stated)
+        languages = ballot.languages(languages) if learn else languages
+        foreign_hits = ballot.foreign_hits(languages)
+    analysis = analysed(lexicon, words, languages[0])
+    for code, speakers in foreign_hits.items():
         foreign = spans(starts[speakers], lengths[speakers])
-        readings.put(foreign, lexicon.readings(rows[foreign], code))
+        analysis.put(foreign, analysed(lexicon, words[foreign], code))
+
+    keys, grades, cases = (analysis[name].copy() for name in ("key", "grade", "case"))
+    names, name_grades = _names(grades, cases)
+    keys[names], grades[names] = lexicon.column("names", words[names], _name_keys), name_grades
+    in_title = (np.arange(2 * len(hits)) % 2 == 0).repeat(field_bounds[1:] - field_bounds[:-1])
+    owners = np.arange(len(hits)).repeat(lengths)
+    spellings, capitals, tagged = analysis["spelling"].copy(), cases >= Case.MIXED, analysis["tag"].copy()
     return Tokens(
-        lexicon,
-        languages,
-        starts,
-        hits,
-        rows,
-        rows,
-        readings["key"].copy(),
-        readings["spelling"],
-        readings["grade"].copy(),
-        readings["capital"].copy(),
-        (np.arange(len(fields)) & 1 == 0).repeat(field_bounds[1:] - field_bounds[:-1]),
+        lexicon, languages, starts, owners, words, keys, spellings, grades, capitals, in_title, tagged
     )
 
 
-def _rows(fields: Sequence[str], lexicon: Lexicon) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Each token's row in the lexicon, and the bounds of the fields among the tokens."""
-    rows = lexicon.rows_of(strip_markup(f" {FIELD_END} ".join(["", *fields, ""])))
-    ends = (rows == FIELD_END_ROW).nonzero()[0]
-    if len(ends) > len(fields) + 1:
-        # A field holds the mark itself. Doubled, it is punctuation like any other.
-        return _rows([field.replace(FIELD_END, 2 * FIELD_END) for field in fields], lexicon)
-    return rows[1:], ends
+def analysed(lexicon: Lexicon, words: NDArray[np.intp], code: str) -> NDArray[Any]:
+    """An ANALYSIS record for each word."""
+    return lexicon.column(code, words, lambda new: analyse(new, code))
+
+
+def stem_keys(texts: list[str], language: str) -> list[tuple[int, ...]]:
+    """The keys of each text's words, for a query or the entries of a dictionary."""
+    lexicon = shared_lexicon()
+    words = lexicon.split(texts).astype(np.intp)
+    analysis = analysed(lexicon, words, language)
+    keys = analysis["key"].copy()
+    names = _names(analysis["grade"], analysis["case"])[0]
+    keys[names] = lexicon.column("names", words[names], _name_keys)
+    ends = (words == FIELD_END_NUMBER).nonzero()[0].tolist()
+    return [tuple(filter(None, keys[start:end].tolist())) for start, end in pairwise([0, *ends])]
+
+
+def _names(grades: NDArray[np.uint8], cases: NDArray[np.uint8]) -> tuple[NDArray[np.intp], NDArray[Any]]:
+    """Where a word that is spelt like a stop word is a name instead, and its grade there.
+
+    "WHO" is one unless its neighbours are shouted too. A letter is one after a word: "vitamin A".
+    """
+    unsure = ((grades <= Grade.STOP) & (cases >= Case.UPPER) | (cases == Case.LOWER_LETTER)).nonzero()[0]
+    unsure = np.concatenate((unsure, ((cases == Case.UPPER_LETTER) & (grades == Grade.WEAK)).nonzero()[0]))
+    own, before, after = cases[unsure], cases[unsure - 1], cases[unsure + 1]
+    is_shouted = (before == Case.UPPER) | (after == Case.UPPER)
+    is_acronym = (own == Case.UPPER) & ~is_shouted & (grades[unsure] != Grade.NEGATION)
+    is_letter = (own != Case.UPPER) & (grades[unsure - 1] == Grade.CONTENT) & (after != Case.UPPER)
+    # The pronoun "I" follows any word, so more must speak for a numeral: "Phase I trial".
+    opens_no_clause = (grades[unsure + 1] == Grade.CONTENT) | (grades[unsure + 1] == Grade.BREAK)
+    is_letter &= (grades[unsure] != Grade.CLAUSE) | ((before >= Case.MIXED) & opens_no_clause)
+    is_name = is_acronym | is_letter
+    return unsure[is_name], np.where(is_acronym, Grade.CONTENT, Grade.NUMBER)[is_name]
+
+
+def _name_keys(words: list[str]) -> NDArray[np.uint64]:
+    return keys_of(bare(word).lower() for word in words)

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib.metadata import distribution
+from importlib.metadata import PackageNotFoundError, distribution
 from itertools import chain
 from operator import itemgetter
 from pathlib import Path
@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from tokenizers import Tokenizer
 
 from sidecar.errors import InvalidInput
 from sidecar.text.languages.codes import language_code
-from sidecar.text.sparse_product import sum_rows
+from sidecar.text.spans import bounds_of
 
 _FILES = ["model.safetensors", "tokenizer.json"]
 _NUMBER_TYPES = {"F16": "<f2", "F32": "<f4", "F64": "<f8", "I8": "i1"}
@@ -60,12 +61,15 @@ class WordVectors:
         ]
 
     def embed(self, words: list[str]) -> NDArray[np.float32]:
-        """(words, dimensions). The length of a vector says how telling its word is."""
+        """(words, dimensions). The length of a vector says how much its word says."""
         # `encode_batch` would start threads, which no forked worker inherits.
         pieces = [self.tokenizer.encode(word, add_special_tokens=False).ids for word in words]
         table = self.table[np.fromiter(chain.from_iterable(pieces), np.intp)].astype(np.float32)
-        owners = np.arange(len(words)).repeat(list(map(len, pieces)))
-        return sum_rows(table, np.arange(len(table)), np.ones(len(table), np.float32), owners, len(words))
+        bounds = bounds_of(np.array(list(map(len, pieces)), np.intp))
+        owners = csr_array(
+            (np.ones(len(table), np.float32), np.arange(len(table)), bounds), (len(words), len(table))
+        )
+        return np.asarray(owners @ table)
 
     @cached_property
     def record(self) -> np.dtype[Any]:
@@ -78,11 +82,23 @@ class WordVectors:
         records["steps"] = np.rint(vectors / records["scale"][:, None])
         return records
 
+    @staticmethod
+    def unpacked(records: NDArray[Any]) -> NDArray[np.float32]:
+        vectors: NDArray[np.float32] = records["steps"].astype(np.float32)
+        vectors *= records["scale"][:, None]
+        return vectors
+
 
 @cache
-def english_vectors() -> WordVectors:
-    """WordLlama's table, read from its wheel. Importing the package itself would only cost time."""
-    package = Path(str(distribution("wordllama").locate_file("wordllama")))
+def english_vectors() -> WordVectors | None:
+    """WordLlama's table, read from its wheel. Importing the package itself would only cost time.
+
+    Whoever cannot accept its origin in Llama 2 may remove the package. Hits are then grouped by words alone.
+    """
+    try:
+        package = Path(str(distribution("wordllama").locate_file("wordllama")))
+    except PackageNotFoundError:
+        return None
     return _open(
         package / "weights" / "l2_supercat_256.safetensors",
         package / "tokenizers" / "l2_supercat_tokenizer_config.json",
@@ -110,5 +126,5 @@ def _open(weights: Path, tokenizer_file: Path, languages: tuple[str, ...], dimen
     table = np.memmap(weights, _NUMBER_TYPES[tensor["dtype"]], "r", offset, tuple(tensor["shape"]))
     tokenizer = Tokenizer.from_file(str(tokenizer_file))
     tokenizer.padding = None
-    # Static models put their most telling dimensions first.
+    # Static models put their most important dimensions first.
     return WordVectors(np.asarray(table)[:, :dimensions], tokenizer.compile(), languages)

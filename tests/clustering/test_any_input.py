@@ -113,8 +113,8 @@ def test_the_smallest_inputs(hit_list, method):
         ([], {"stop_words": "word"}, r"\[stop_words\] cannot be 'word'. Use a list"),
         ([], {"stop_words": ["a"] * 10_001}, "up to 10,000 entries"),
         ([], {"synonyms": [["a"] * 100] * 101}, "has 10,100 entries"),
-        ([], {"exclude_labels": ["/(/"]}, r"\[exclude_labels\]: '\(' is no regular expression"),
-        ([], {"exclude_labels": ["/(a{999}){999}/"]}, "repeats more than 1,000 times"),
+        ([], {"exclude_labels": ["/(/"]}, r"\[exclude_labels\]: The pattern '/\(/' is no regular expression"),
+        ([], {"exclude_labels": ["/(a{999}){999}/"]}, "invalid repetition size"),
         ([], {"exclude_labels": [f"{n}*" for n in range(501)]}, "at most 500"),
     ],
 )
@@ -165,13 +165,13 @@ def test_threads_get_the_same_answers_while_the_word_cache_turns_over(monkeypatc
         hits(seed, bread=15, stars=15) + [{"title": f"w{seed}x{n}"} for n in range(60)] for seed in range(24)
     ]
     expected = [sidecar.cluster(hit_list, sample_size=40).to_dict() for hit_list in inputs]
-    monkeypatch.setattr(lexicon, "MAX_FORMS", 200)
+    monkeypatch.setattr(lexicon, "MAX_WORDS", 200)
     with ThreadPoolExecutor(4) as pool:
         assert (
             list(pool.map(lambda hit_list: sidecar.cluster(hit_list, sample_size=40).to_dict(), inputs))
             == expected
         )
-    assert len(lexicon.shared_lexicon().forms) <= 200
+    assert len(lexicon.shared_lexicon().words) <= 200
 
 
 @pytest.mark.parametrize("unit", ["word ", "x", "字", "<a ", "a.", "&amp;"])
@@ -192,7 +192,7 @@ def test_a_full_word_cache_is_freed_at_once_even_while_its_results_are_kept(monk
     result = sidecar.cluster(hits(bread=30, stars=30, piano=30), sample_size=20, map=True)
     old = weakref.ref(lexicon.shared_lexicon())
     with monkeypatch.context() as patch:
-        patch.setattr(lexicon, "MAX_FORMS", 0)
+        patch.setattr(lexicon, "MAX_WORDS", 0)
         lexicon.shared_lexicon()
     assert old() is None
     assert result.assign(hits(1, bread=1))[0][0].label.startswith("Sourdough")

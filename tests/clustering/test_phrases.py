@@ -15,7 +15,7 @@ samples = st.lists(st.tuples(fields, fields), min_size=1, max_size=6)
 
 
 def read(sample):
-    tokens = tokenise([" ".join(field) for hit in sample for field in hit], ("en",), ["en"] * len(sample))
+    tokens = tokenise([tuple(map(" ".join, hit)) for hit in sample], ("en",), ["en"] * len(sample))
     return tokens, find_phrases(tokens)
 
 

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from sidecar.text.cleaning.markup import plain_text
 from sidecar.text.languages.language import Grade
 from sidecar.text.tokens import tokenise
-from sidecar.text.words import split_forms, words_of
 
 PIECES = [
     *"<>&;#/-.'’|_ \n\0¶İ字の\u200b\u0301\ud800",
@@ -23,10 +22,10 @@ messy = st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=14).map
 
 def words(text, language="en"):
     """The words, with one full stop wherever a phrase ends."""
-    tokens = tokenise([text, ""], (language,))
-    written = words_of(tokens.lexicon.forms, tokens.rows.tolist())
+    tokens = tokenise([("", text)], (language,))
+    written = map(tokens.written, range(len(tokens.keys)))
     forms = [word if grade else "." for word, grade in zip(written, tokens.grades, strict=True)]
-    return " ".join(form for n, form in enumerate(forms[:-2]) if form != "." or forms[n + 1] != ".")
+    return " ".join(form for n, form in enumerate(forms[1:-1], 1) if form != "." or forms[n + 1] != ".")
 
 
 @pytest.mark.parametrize(
@@ -71,11 +70,13 @@ def test_words_and_breaks(text, expected):
     ],
 )
 def test_forms_of_a_word_share_a_key(language, one, other):
-    assert tokenise([one, ""], (language,)).keys.tolist() == tokenise([other, ""], (language,)).keys.tolist()
+    assert (
+        tokenise([(one, "")], (language,)).keys.tolist() == tokenise([(other, "")], (language,)).keys.tolist()
+    )
 
 
 def test_real_topics_are_not_stop_words():
-    assert set(tokenise(["computer research Microsoft AI", ""], ("en",)).grades[:4]) == {Grade.CONTENT}
+    assert set(tokenise([("computer research Microsoft AI", "")], ("en",)).grades[:4]) == {Grade.CONTENT}
 
 
 def test_plain_text_is_one_line_without_markup():
@@ -85,17 +86,10 @@ def test_plain_text_is_one_line_without_markup():
 @settings(max_examples=1_000)
 @given(st.lists(st.tuples(messy, messy), min_size=1, max_size=3), st.sampled_from(["en", "tr", "zh", "fr"]))
 def test_no_text_breaks_the_reader_or_reaches_into_another_field(hits, language):
-    together = tokenise([field for hit in hits for field in hit], (language,), [language] * len(hits))
+    together = tokenise(hits, (language,))
     assert together.hit_count == len(hits)
     for number, hit in enumerate(hits):
         for field, in_title in zip(hit, (True, False), strict=True):
-            alone = tokenise([field, ""], (language,), [language]).keys
+            alone = tokenise([(field, "") if in_title else ("", field)], (language,)).keys
             own = together.keys[(together.hits == number) & (together.in_title == in_title)]
             assert own[own > 0].tolist() == alone[alone > 0].tolist()
-
-
-@settings(max_examples=1_000)
-@given(st.lists(st.sampled_from([*"\"().,;:!?'sl7 ", "Dr", "Mrs", "'s", "NET", "com", "w" * 37]), max_size=7))
-def test_white_space_after_a_chunk_changes_nothing(pieces):
-    text = "".join(pieces)
-    assert split_forms(text) == split_forms(text + "\t")

@@ -40,14 +40,14 @@ def test_sums_of_rows_equal_the_dense_product(cells, width):
     assert sum_rows(table, rows, weights.astype(np.float32), targets, 3).tolist() == (dense @ table).tolist()
 
 
-@given(st.lists(st.text("ab é\0", max_size=60), min_size=1, max_size=5))
+@given(st.lists(st.text("ab é\n", max_size=60), min_size=1, max_size=5))
 def test_chunk_memory_recalls_what_it_was_told(texts):
     memory = ChunkMemory()
     for text in texts * 2:
-        rows = memory.rows(
+        rows = memory.words(
             text.encode(), lambda chunks: (list(map(len, chunks)), list(map(ord, "".join(chunks))))
         )
-        assert "".join(map(chr, rows)) == (text + " ").lstrip(" ")
+        assert "".join(map(chr, rows)) == "".join(text.split())
 
 
 def test_chunk_memory_keeps_many_chunks_apart():
@@ -57,7 +57,7 @@ def test_chunk_memory_keeps_many_chunks_apart():
         for order in numbers, numbers[::-1]:
             text = " ".join(str(number).zfill(width) for number in order)
             assert (
-                memory.rows(
+                memory.words(
                     text.encode(), lambda chunks: ([1] * len(chunks), list(map(int, chunks)))
                 ).tolist()
                 == order

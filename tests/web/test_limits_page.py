@@ -24,7 +24,7 @@ def test_the_table_of_limits_agrees_with_the_code():
         options.MAX_DICTIONARY_ENTRIES,
         options.MAX_ENTRY_LENGTH,
         patterns.MAX_PATTERNS,
-        patterns.MAX_REPEATS,
+        patterns.MAX_PATTERN_STEPS,
         cluster_api.MAX_DOCUMENTS,
         cluster_api.MAX_BRACKETS,
         documents.MAX_DIMENSIONS,
@@ -35,6 +35,6 @@ def test_the_table_of_limits_agrees_with_the_code():
         documents.MAX_TEXT_LENGTH,
         documents.MAX_SAMPLE_TEXT,
         words.MAX_WORD_LENGTH,
-        lexicon.MAX_FORMS,
+        lexicon.MAX_WORDS,
     ]
     assert f"{protocol.MAX_HEAD_BYTES:,} bytes" in page

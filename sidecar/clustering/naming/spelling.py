@@ -1,65 +1,126 @@
-"""Write a phrase as a person would: its commonest form in the hits, in a heading's letter case."""
+"""Write a phrase as a person would: in its base form, and in a heading's letter case."""
+
+from collections import Counter
+
+import numpy as np
+from numpy.typing import NDArray
 
 from sidecar.clustering.terms.phrases import Phrases
-from sidecar.text.languages.language import Language, language, script_of
+from sidecar.text.languages.codes import script_of
+from sidecar.text.languages.language import Grade, Language, language
+from sidecar.text.languages.stemming import ARABIC_PREFIX
 from sidecar.text.tokens import Tokens
-from sidecar.text.words import words_of
 
-_OCCURRENCES_READ = 7
+_OCCURRENCES_READ = 60
 _USUAL_ACRONYM = 4  # letters; capitals in a longer word are more likely shouting
 _LONGEST_ACRONYM = 6
+# These decline their nouns. The base form is the subject's, which tends to open its sentence.
+_WITH_CASES = frozenset(
+    ["cs", "el", "et", "fi", "hr", "hu", "la", "lt", "lv", "pl", "ru", "sk", "sl", "sr", "tr", "uk"]
+)
+_OPENING_WEIGHT, _GOVERNED_WEIGHT = 5, 0.2
+# A longer wording must be this much commoner, so that "Car" and "Cars" do not swap when one hit goes.
+_LEAD_OVER_THE_SHORTEST = 2
+_DELIBERATE_CASE = 3
 
 
 class Wording:
     def __init__(self, tokens: Tokens, phrases: Phrases) -> None:
-        self._forms, self._code = tokens.lexicon.forms, tokens.languages[0]
-        # Memory views hand out plain integers, which is quicker here than indexing arrays.
-        self._rows, self._positions = tokens.rows.data, phrases.positions.data
-        self._starts, self._lengths = phrases.starts.data, phrases.lengths.data
+        self._tokens, self._phrases = tokens, phrases
+
+    def _occurrences(self, phrase: int) -> tuple[Tokens, NDArray[np.intp], int]:
+        phrases = self._phrases
+        starts = phrases.positions[phrases.starts[phrase] : phrases.starts[phrase + 1]]
+        return self._tokens, starts, int(phrases.lengths[phrase])
 
     def spellings(self, phrase: int) -> list[str]:
-        """How the phrase's first occurrences are written."""
-        start, rows, forms = self._starts[phrase], self._rows, self._forms
-        firsts = self._positions[start : self._starts[phrase + 1]][:_OCCURRENCES_READ]
-        texts = words_of(forms, list(map(rows.__getitem__, firsts)))
-        for offset in range(1, self._lengths[phrase]):
-            texts = [text + forms[rows[first + offset]] for text, first in zip(texts, firsts, strict=True)]
-        return texts
+        return spellings(*self._occurrences(phrase))
 
     def label(self, phrase: int) -> str:
-        return _heading(_commonest(self.spellings(phrase)), self._code)
+        return spell(*self._occurrences(phrase))
 
 
-def _commonest(spellings: list[str]) -> str:
-    """The commonest wording, in the letter case that looks most deliberate."""
-    if spellings.count(spellings[0]) == len(spellings):
-        return spellings[0]
-    wordings = list(map(str.lower, spellings))
-
-    def preference(text: str) -> tuple[int, int]:
-        is_plain = text.islower() or (text.isupper() and len(text) > _USUAL_ACRONYM)
-        return wordings.count(text.lower()), spellings.count(text) * (1 if is_plain else 3)
-
-    return max(dict.fromkeys(spellings), key=preference)
+def spellings(tokens: Tokens, starts: NDArray[np.intp], length: int) -> list[str]:
+    """The different ways in which the phrase that begins at these tokens is written."""
+    return list(_weighed_spellings(tokens, starts[:_OCCURRENCES_READ], length))
 
 
-def _heading(text: str, code: str) -> str:
-    text, rules = text.removesuffix("'s").removesuffix("’s"), language(code)
+def spell(tokens: Tokens, starts: NDArray[np.intp], length: int) -> str:
+    """The label for the phrase that begins at these tokens."""
+    starts, rules = starts[:_OCCURRENCES_READ], language(tokens.languages[0])
+    if rules.code in _WITH_CASES and _follows_one_preposition(tokens, starts):
+        starts, length = starts - 1, length + 1
+    text = _best(_weighed_spellings(tokens, starts, length))
+    return _heading(ARABIC_PREFIX.sub("ال", text), rules)
+
+
+def _follows_one_preposition(tokens: Tokens, starts: NDArray[np.intp]) -> bool:
+    """Then the hits hold no base form, and "В Самаре" reads better than "Самаре"."""
+    before = tokens.keys[starts - 1]
+    return (
+        len(starts) > 2 and tokens.grades[starts[0] - 1] == Grade.STOP and bool((before == before[0]).all())
+    )
+
+
+def _weighed_spellings(tokens: Tokens, starts: NDArray[np.intp], length: int) -> dict[str, float]:
+    occurrences = list(
+        zip(*[tokens.words[starts + offset].tolist() for offset in range(length)], strict=True)
+    )
+    weights: dict[tuple[int, ...], float] = dict(Counter(occurrences))
+    if len(weights) > 1 and tokens.languages[0] in _WITH_CASES:
+        for words, before in zip(occurrences, tokens.grades[starts - 1].tolist(), strict=True):
+            if before <= Grade.STOP:
+                weights[words] += (_OPENING_WEIGHT if before == Grade.BREAK else _GOVERNED_WEIGHT) - 1
+    weighed: dict[str, float] = {}
+    for words, weight in weights.items():
+        text = tokens.written(starts[occurrences.index(words)], length)
+        weighed[text] = weighed.get(text, 0) + weight
+    return weighed
+
+
+def _best(weighed: dict[str, float]) -> str:
+    """The best wording, in the letter case that looks most deliberate."""
+    if len(weighed) == 1:
+        return next(iter(weighed))
+    merits = {text: weight * (1 if _is_plain(text) else _DELIBERATE_CASE) for text, weight in weighed.items()}
+    wordings: dict[str, float] = {}
+    for text in sorted(merits):
+        wordings[text.lower()] = wordings.get(text.lower(), 0) + (weighed if text.isupper() else merits)[text]
+    commonest = max(wordings, key=wordings.__getitem__)
+    # What the commonest wording ends with is that word without a prefix, as in Hebrew.
+    base_forms = [
+        wording
+        for wording, merit in wordings.items()
+        if commonest.endswith(wording)
+        or (wording[:3] == commonest[:3] and merit * _LEAD_OVER_THE_SHORTEST >= wordings[commonest])
+    ]
+    best = min(base_forms, key=lambda wording: (len(wording), -wordings[wording]))
+    return max((text for text in sorted(merits) if text.lower() == best), key=merits.__getitem__)
+
+
+def _is_plain(text: str) -> bool:
+    """Whether its letter case is the one that any word has in a sentence, or in a shout."""
+    return text.islower() or (text.isupper() and len(text) > _USUAL_ACRONYM)
+
+
+def _heading(text: str, rules: Language) -> str:
+    text = text.removesuffix("'s").removesuffix("’s")
     first, *rest = (rules.lower(text) if _is_shouted(text) else text).split(" ")
-    if code == "en":
-        rest = [word.lower() if _is_minor(word, rules) else _capital(word, code) for word in rest]
-    return " ".join([_capital(first, code), *rest])
+    if rules.code == "en":
+        rest = [word.lower() if _is_minor(word, rules) else _capital(word, rules) for word in rest]
+    return " ".join([_capital(first, rules), *rest])
 
 
 def _is_minor(word: str, rules: Language) -> bool:
-    return word.lower() in rules.stop_words and not word.isupper()
+    plain = word.lower()
+    return plain in rules.stop_words and plain not in rules.same_negations and not word.isupper()
 
 
-def _capital(word: str, code: str) -> str:
+def _capital(word: str, rules: Language) -> str:
     """Names such as iPhone, node.js and read_csv have their own letter case."""
     if not word.islower() or "." in word or "_" in word or "<" in word or script_of(word) == "Han":
         return word
-    return ("İ" if word[0] == "i" and code == "tr" else word[0].title()) + word[1:]
+    return ("İ" if word[0] == "i" and rules.code == "tr" else word[0].title()) + word[1:]
 
 
 def _is_shouted(text: str) -> bool:

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from sidecar.clustering.naming.spelling import Wording
 from sidecar.clustering.terms.phrases import MAX_WORDS, Phrases
 from sidecar.text.keys import keys_of
+from sidecar.text.languages.analysis import STOP_MARK
 from sidecar.text.languages.language import Grade
-from sidecar.text.lexicon import STOP_MARK
 from sidecar.text.patterns import Patterns
 from sidecar.text.spans import spans
 from sidecar.text.tokens import Tokens

@@ -4,7 +4,6 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.text.lexicon import Vectors
 from sidecar.text.sparse_product import sum_rows
 from sidecar.text.tokens import Tokens
 from sidecar.text.vectors import WordVectors
@@ -24,12 +23,12 @@ class HitWords(Struct, frozen=True):
     """The vectors of the hits' telling words."""
 
     positions: NDArray[np.intp]  # among the tokens
-    vectors: Vectors
+    vectors: tuple[NDArray[np.float32], NDArray[np.intp]]
 
     @staticmethod
     def of(tokens: Tokens, telling: NDArray[np.float32], model: WordVectors) -> "HitWords":
         positions = (telling > 0).nonzero()[0]
-        return HitWords(positions, tokens.lexicon.vectors(tokens.senses[positions], model))
+        return HitWords(positions, tokens.vectors(positions, model))
 
     def pooled(
         self, tokens: Tokens, telling: NDArray[np.float32], term_positions: NDArray[np.intp]
@@ -38,9 +37,9 @@ class HitWords(Struct, frozen=True):
         weights = telling * (1 + np.float32(TITLE_WEIGHT - 1) * tokens.in_title)
         weights *= 1 + np.float32(CAPITAL_WEIGHT - 1) * tokens.capitals
         weights[term_positions] *= SHARED_WEIGHT
-        table, places, scales = self.vectors
+        table, places = self.vectors
         hits = tokens.hits[self.positions]
-        return sum_rows(table, places, weights[self.positions] * scales, hits, tokens.hit_count)
+        return sum_rows(table, places, weights[self.positions], hits, tokens.hit_count)
 
     def nearness(self, phrases: NDArray[np.intp], centres: NDArray[np.float32]) -> NDArray[np.float32]:
         """The cosine of each group's phrases with its centre. `phrases` is (groups, phrases, tokens)."""
@@ -48,8 +47,8 @@ class HitWords(Struct, frozen=True):
         filled = (phrases.ravel() >= 0).nonzero()[0]
         positions = phrases.ravel()[filled]
         words = self.positions.searchsorted(positions)
-        table, places, scales = self.vectors
-        weights = scales.take(words, mode="clip") * (self.positions.take(words, mode="clip") == positions)
+        table, places = self.vectors
+        weights = (self.positions.take(words, mode="clip") == positions).astype(np.float32)
         sums = sum_rows(table, places.take(words, mode="clip"), weights, filled // length, groups * count)
         sums = sums.reshape(groups, count, -1)
         squares = np.vecdot(sums, sums) * np.vecdot(centres, centres)[:, None]

@@ -154,6 +154,6 @@ def _shared_parts(tokens: Tokens, telling: NDArray[np.float32]) -> tuple[KeyInde
 def _parts(tokens: Tokens, telling: NDArray[np.float32]) -> tuple[NDArray[np.intp], NDArray[np.uint64]]:
     """Where parts of words occur, and their keys."""
     positions = (telling == 1).nonzero()[0]
-    keys = tokens.lexicon.parts(tokens.senses[positions], tokens.languages[0]).ravel()
+    keys = tokens.parts(positions).ravel()
     filled = (keys > 0).nonzero()[0]
     return positions[filled // PARTS_PER_WORD], keys[filled] & ~_HIT_MASK

@@ -88,7 +88,7 @@ def excerpt(values: Sequence[str], words: QueryWords) -> Excerpt:
 
 
 def without_markup(text: str) -> str:
-    return strip_markup(text).decode().replace(" ¶ ", "\n\n") if "</" in text else text
+    return strip_markup(text)
 
 
 def preview(values: Sequence[str], words: QueryWords) -> str:

@@ -1,11 +1,11 @@
-"""Tags and entities out, the reader's text left. No pattern here looks past a NUL, which ends a field."""
+"""Take out tags, style sheets and entities, and leave the text that a reader would see.
+
+Text may be cut from the middle of a page, so it can begin or end inside a tag or a style sheet.
+"""
 
 import html
 import re
 from functools import lru_cache
-
-_MARK = "¶"
-_PARAGRAPH = f" {_MARK} ".encode()
 
 _INLINE = (
     "a abbr b bdi big cite code del dfn em font i ins kbd mark q s samp small span strike strong sub sup "
@@ -18,55 +18,68 @@ _BLOCK = (
 )
 # Only names in one letter case are tags, so that List<String> and List<Table> stay text.
 _REPLACEMENTS = {
-    spelling.encode(): replacement
-    for names, replacement in ((_INLINE, b""), (_BLOCK, _PARAGRAPH))
+    spelling: replacement
+    for names, replacement in ((_INLINE, ""), (_BLOCK, "\n\n"))
     for name in names.split()
     for spelling in (name, name.upper())
 }
 _HIDDEN = re.compile(
-    rb"<(?:(script|style)\b[^<>\0]*+>(?:[^<\0]|<(?!/?(?:script|style)))*+</\1>"
-    rb"|!--(?:(?!-->|<!--)[^\0])*+-->|[!?](?:doctype|xml)[^<>\0]*+>)",
+    r"<(?:(script|style)\b[^<>]*+>(?:[^<]|<(?!/?(?:script|style)))*+</\1>"
+    r"|!--(?:(?!-->|<!--).)*+-->|[!?](?:doctype|xml)[^<>]*+>)",
+    re.IGNORECASE | re.DOTALL,
+)
+_TAG = re.compile(r"<(/?)([A-Za-z][\w:-]*+)((?:\s[^<>]*+|/)?)>")
+# Prose may mention <script>, so what follows an element that never closes must look like code.
+_CUT_END = re.compile(
+    r"<(?:(?:script|style|!--)(?=[^<]{0,200}[{;=])[^<]*+|[A-Za-z][\w:]*+\s++[\w:-]++=[^<>]*+|/[A-Za-z]*+)$",
     re.IGNORECASE,
 )
-_TAG = re.compile(rb"<(/?)([A-Za-z][\w:\x80-\xff-]*+)((?:\s[^<>\0]*+|/)?)>")
+_CUT_START = re.compile(
+    r"""(?=[^<>=;]*+[=;])[^<>]*?["'](?: ?/)?>"""
+    r"|(?=[^<{};]*+[{};])[^<]*+</(?:script|style)>",
+    re.IGNORECASE,
+)
+_DECLARATION = r"[a-zA-Z-]{3,40}+\s?:[^:;{}<>\n]{1,80}+"
+_STYLE_RULE = re.compile(rf"\{{\s*+(?:{_DECLARATION};\s*+)*+(?:{_DECLARATION}\s*+)?(?:\}}|$)")
+_SELECTORS = re.compile(r"(?:(?<!\S)(?:[\w-]*+[.#@:][\w-]\S*+|\S++,)\s++)*(?<!\S)\S*+\s*+$")
+_DECLARATIONS = re.compile(rf"(?<![\w-])(?:{_DECLARATION};\s*+){{2,}}+(?:[a-z]++-{_DECLARATION})?")
+_CSS_PROPERTY = re.compile(r"-(?<=[a-z]-)[a-z]{3,}+:[^:;]{1,80}+;")
 # Text that passed through several systems is often escaped several times.
-_ENTITY = re.compile(rb"&(?:amp;)*(#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z][A-Za-z\d]{1,30});")
-_BLANK_LINE = re.compile(rb"\n[ \t\r]*+\n")
+_ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z][A-Za-z\d]{1,30});")
 
 
-def strip_markup(written: str) -> bytes:
-    """Inline tags vanish without splitting a word; blocks and blank lines leave a paragraph mark.
-
-    The outcome is UTF-8, which is quicker to search and to splice, and which the next stage reads.
-    """
-    text = written.encode(errors="replace")
-    if b"&" in text:
+def strip_markup(text: str) -> str:
+    """Inline tags vanish without splitting a word, and a block leaves a blank line."""
+    if "&" in text:
         text = _ENTITY.sub(lambda entity: _character(entity[1]), text)
-    if b"<" in text:
-        text = _TAG.sub(_replace_tag, _HIDDEN.sub(b" ", text))
-    if b"\n" in text:
-        text = _BLANK_LINE.sub(_PARAGRAPH, text)
+    if ">" in text and (cut := _CUT_START.match(text)):
+        text = text[cut.end() :]
+    if "<" in text:
+        text = _TAG.sub(_replace_tag, _CUT_END.sub("", _HIDDEN.sub(" ", text)))
+    if ";" in text and _CSS_PROPERTY.search(text):
+        text = _DECLARATIONS.sub(" ", _without_style_rules(text))
     return text
 
 
 def plain_text(text: str) -> str:
     """One line of text to show to a person."""
-    return " ".join(strip_markup(text).decode().replace(_MARK, " ").split())
+    return " ".join(strip_markup(text).encode(errors="replace").decode().split())
 
 
 @lru_cache(1_000)
-def _character(entity: bytes) -> bytes:
-    return html.unescape(f"&{entity.decode()};").encode()
+def _character(entity: str) -> str:
+    return html.unescape(f"&{entity};")
 
 
-def _replace_tag(tag: re.Match[bytes]) -> bytes:
+def _replace_tag(tag: re.Match[str]) -> str:
     closing, name, rest = tag.groups()
-    has_attributes = b"=" in rest or rest.endswith(b"/")
+    has_attributes = "=" in rest or rest.endswith("/")
     if name in _REPLACEMENTS and (has_attributes or not rest.strip()):
         return _REPLACEMENTS[name]
-    is_markup = closing or has_attributes or b":" in name or b"</%b>" % name in _lookahead(tag)
-    return b" " if is_markup else tag[0]
+    is_closed_soon = tag.string.find(f"</{name}>", tag.end(), tag.end() + 600) >= 0
+    return " " if closing or has_attributes or ":" in name or is_closed_soon else tag[0]
 
 
-def _lookahead(tag: re.Match[bytes]) -> bytes:
-    return tag.string[tag.end() : tag.end() + 600].partition(b"\0")[0]
+def _without_style_rules(text: str) -> str:
+    *before_rules, rest = _STYLE_RULE.split(text)
+    return "\n\n".join([*(part[:-100] + _SELECTORS.sub("", part[-100:]) for part in before_rules), rest])

@@ -1,4 +1,10 @@
-"""The languages that have a stemmer, a stop list or both, by ISO 639-1 code."""
+"""The languages by ISO 639-1 code, their scripts, and our lists of their words."""
+
+import tomllib
+from functools import cache
+from importlib.resources import files
+
+import regex
 
 LANGUAGE_NAMES = {
     "af": "Afrikaans", "ar": "Arabic", "bg": "Bulgarian", "bn": "Bengali", "br": "Breton",
@@ -15,6 +21,15 @@ LANGUAGE_NAMES = {
     "zu": "Zulu",
 }  # fmt: skip
 
+# The first language of a script reads that script's words inside any other script's text.
+SCRIPT_LANGUAGES = {
+    "Han": ("zh", "ja"), "Hiragana": ("ja",), "Katakana": ("ja",), "Hangul": ("ko",), "Thai": ("th",),
+    "Cyrillic": ("ru", "uk", "bg", "sr"), "Greek": ("el",), "Arabic": ("ar", "fa", "ur", "ku"),
+    "Hebrew": ("he", "yi"), "Devanagari": ("hi", "mr", "ne"), "Tamil": ("ta",), "Armenian": ("hy",),
+    "Bengali": ("bn",), "Gujarati": ("gu",),
+}  # fmt: skip
+
+_SCRIPT = regex.compile("|".join(rf"(?P<{name}>\p{{{name}}})" for name in SCRIPT_LANGUAGES))
 _SPELLINGS = (
     {code: code for code in LANGUAGE_NAMES}
     | {name.lower(): code for code, name in LANGUAGE_NAMES.items()}
@@ -27,3 +42,19 @@ def language_code(written: object) -> str | None:
     if not isinstance(written, str):
         return None
     return _SPELLINGS.get(written[:40].strip().lower().replace("_", "-").partition("-")[0])
+
+
+def script_of(word: str) -> str | None:
+    """None for Latin and for scripts of no known language."""
+    match = None if word.isascii() else _SCRIPT.search(word)
+    return match.lastgroup if match else None
+
+
+def word_list(kind: str, code: str) -> frozenset[str]:
+    """One of our own lists. It is empty where the language has none of this kind."""
+    return frozenset(_lists(kind).get(code, "").split())
+
+
+@cache
+def _lists(kind: str) -> dict[str, str]:
+    return tomllib.loads((files("sidecar.text.languages") / "lists" / f"{kind}.toml").read_text("utf-8"))

@@ -4,29 +4,35 @@ Hits are too short for statistical detectors, so the whole sample votes for a ma
 hit leaves it only on clear evidence.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from statistics import mode
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from sidecar.text.languages.codes import LANGUAGE_NAMES
-from sidecar.text.languages.language import SCRIPT_LANGUAGES, language, script_of
+from sidecar.text.languages.codes import LANGUAGE_NAMES, SCRIPT_LANGUAGES, script_of
+from sidecar.text.languages.language import language
 from sidecar.text.spans import stretches
-from sidecar.text.sparse_product import sum_rows
+from sidecar.text.words import bare
 
 # Ties go to the earlier language.
 CODES = tuple(dict.fromkeys(["en", "zh", "es", "de", "fr", "pt", "it", "ru", "ar", "hi", *LANGUAGE_NAMES]))
+TOKENS_THAT_VOTE = 64  # of each hit
 
+_COLUMNS = {code: column for column, code in enumerate(CODES)}
 _VOTE = 16  # for a stop word or a telltale letter; any plain ASCII word gives English 1
 _KNOWN_LEAD, _NEW_LEAD = 0.5 * _VOTE, 2.5 * _VOTE
+_LEAD_OVER_A_STATED_LANGUAGE = 2 * _VOTE
 _HITS_TO_KNOW_A_LANGUAGE = 2
 _LETTERS = {
     "ığşİ": ("tr",), "ß": ("de",), "äöü": ("de", "tr", "fi", "sv", "et", "hu"), "ñ": ("es",), "ãõ": ("pt",),
     "łąężśń": ("pl",), "őű": ("hu",), "řěů": ("cs",), "ășț": ("ro",), "øæ": ("da", "no"),
     "å": ("sv", "da", "no"), "ėįų": ("lt",), "ĉĝĥĵŝŭ": ("eo",), "èêçœ": ("fr",), "ơưạảấầệộ": ("vi",),
+    "čšž": ("hr", "cs", "sk", "sl", "sr", "lt", "lv"), "ćđ": ("hr", "sr"), "āēīķļņ": ("lv",), "ľôĺŕ": ("sk",),
 }  # fmt: skip
 _TELLTALES = {letter: letters for letters in _LETTERS for letter in letters}
 
@@ -41,7 +47,9 @@ class Clues:
     is_latin_word: NDArray[np.bool_]  # (kinds,)
 
     def kinds_of(self, words: list[str]) -> NDArray[np.uint16]:
-        kinds = [self.stop_words.get(word.lower()) or self.spellings[_spelling(word)] for word in words]
+        kinds = [
+            self.stop_words.get(word.lower()) or self.spellings[_spelling(word)] for word in map(bare, words)
+        ]
         return np.array(kinds, np.uint16)
 
 
@@ -77,51 +85,56 @@ def clues() -> Clues:
 class Ballot(Struct, frozen=True):
     """The clues in each hit. A stop word counts once a hit, so that a text on cars does not turn French."""
 
-    kinds: NDArray[np.intp]  # of each hit in turn, without repeats
-    counts: NDArray[np.float32]
+    counts: csr_array  # (hits, kinds of clue)
     votes: NDArray[np.float32]  # (hits, CODES)
+    stated: dict[int, str]  # the languages that hits say they are in, where their words allow it
 
     @staticmethod
-    def of(kinds: NDArray[np.uint16], hits: NDArray[np.intp]) -> "Ballot":
-        """From each token's kind of clue and its hit, of which there are fewer than 65,536."""
-        table, codes = clues(), hits.astype(np.uint32) << 16 | kinds
-        codes.sort()
-        bounds = stretches(codes)
-        distinct = codes.take(bounds[:-1]).astype(np.intp)
-        found = distinct & 0xFFFF
-        counts = np.maximum((bounds[1:] - bounds[:-1]) * (found < len(table.spellings)), 1).astype(np.float32)
-        return Ballot(found, counts, sum_rows(table.votes, found, counts, distinct >> 16, hits[-1] + 1))
+    def of(kinds: NDArray[np.uint16], lengths: NDArray[np.intp], stated: Sequence[str | None]) -> "Ballot":
+        """From each token's kind of clue, and the number of tokens in each hit."""
+        table = clues()
+        cells = np.sort(np.arange(len(lengths)).repeat(lengths) * len(table.votes) + kinds)
+        bounds = stretches(cells)
+        hits, found = np.divmod(cells[bounds[:-1]], len(table.votes))
+        uses = np.where(found < len(table.spellings), np.diff(bounds), 1).astype(np.float32)
+        counts = csr_array((uses, found, stretches(hits)), (len(lengths), len(table.votes)))
+        votes = counts @ table.votes
+        enough = (votes.max(axis=1) - _LEAD_OVER_A_STATED_LANGUAGE).tolist() if stated else []
+        believed = {
+            hit: code for hit, code in enumerate(stated) if code and votes[hit, _COLUMNS[code]] > enough[hit]
+        }
+        return Ballot(counts, votes, believed)
 
-    def languages(self, expected: tuple[str, ...], stated: dict[int, str]) -> tuple[str, ...]:
+    def languages(self, expected: tuple[str, ...]) -> tuple[str, ...]:
         """The `expected` ones or else the main one, then any that several hits are clearly in."""
         if not expected:
-            is_stated = 2 * len(stated) > len(self.votes)
-            expected = (
-                mode(sorted(stated.values(), key=CODES.index)) if is_stated else self._main_language(),
-            )
-        spoken = (self.votes - _needed_leads(expected, _NEW_LEAD)).argmax(axis=1)
-        if stated:
-            spoken[list(stated)] = list(map(CODES.index, stated.values()))
+            stated = sorted(self.stated.values(), key=CODES.index)
+            expected = (mode(stated) if 2 * len(stated) > len(self.votes) else self._main_language(),)
+        spoken = self._winners(expected, _NEW_LEAD)
         common = (np.bincount(spoken) >= _HITS_TO_KNOW_A_LANGUAGE).nonzero()[0].tolist()
-        return tuple(dict.fromkeys([*expected, *(CODES[index] for index in common)]))
+        return tuple(dict.fromkeys([*expected, *(CODES[column] for column in common)]))
 
-    def foreign_hits(self, known: tuple[str, ...]) -> dict[int, str]:
-        """The hits that are in another of these languages than the first."""
-        if len(known) == 1:
-            return {}
-        spoken = (self.votes - _needed_leads(known, np.inf)).argmax(axis=1).tolist()
-        return {hit: CODES[index] for hit, index in enumerate(spoken) if CODES[index] != known[0]}
+    def foreign_hits(self, known: tuple[str, ...]) -> dict[str, list[int]]:
+        """By language, the hits that are in another than the first of the `known` ones."""
+        foreign: dict[str, list[int]] = {}
+        if len(known) > 1 or self.stated:
+            spoken = self._winners(known, np.inf)
+            for hit in (spoken != _COLUMNS[known[0]]).nonzero()[0].tolist():
+                foreign.setdefault(CODES[spoken[hit]], []).append(hit)
+        return foreign
+
+    def _winners(self, known: tuple[str, ...], lead_of_others: float) -> NDArray[np.intp]:
+        """Each hit's language. To claim a hit, another language must beat the first known one clearly."""
+        leads = np.full(len(CODES), lead_of_others, np.float32)
+        leads[[_COLUMNS[code] for code in known]] = _KNOWN_LEAD
+        leads[_COLUMNS[known[0]]] = 0
+        spoken: NDArray[np.intp] = (self.votes - leads).argmax(axis=1)
+        spoken[list(self.stated)] = [_COLUMNS[code] for code in self.stated.values()]
+        return spoken
 
     def _main_language(self) -> str:
-        table, totals = clues(), np.bincount(self.kinds, self.counts)
+        table, totals = clues(), np.bincount(self.counts.indices, self.counts.data)
         words = ((totals > 0) & table.is_latin_word[: len(totals)]).nonzero()[0]
         # One word is no evidence, however many hits have it: it may be the query.
         word_votes = table.votes.take(words, axis=0) * totals[words, None].astype(np.float32)
         return CODES[int((self.votes.sum(axis=0) - 0.9 * word_votes.max(axis=0, initial=0)).argmax())]
-
-
-@lru_cache(maxsize=64)
-def _needed_leads(known: tuple[str, ...], otherwise: float) -> NDArray[np.float32]:
-    """By how much each language must beat the main one, which is the first known one, to claim a hit."""
-    leads = dict.fromkeys(known, _KNOWN_LEAD) | {known[0]: 0}
-    return np.array([leads.get(code, otherwise) for code in CODES], np.float32)

@@ -1,16 +1,17 @@
 """What each language makes of a word: its stem, its parts and how much it says."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+import re
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
+from datetime import date
+from functools import cache, cached_property
 
-import regex
-import Stemmer
 import stopwordsiso
+from icu4py.messageformat import MessageFormat
 
-from sidecar.text.languages.codes import LANGUAGE_NAMES
+from sidecar.text.languages.codes import script_of, word_list
+from sidecar.text.languages.stemming import stems
+
+PARTS_PER_WORD = 3
 
 
 class Grade:
@@ -25,33 +26,27 @@ class Grade:
     CONTENT = 6
 
 
-# The first language of a script reads that script's words inside any other script's text.
-SCRIPT_LANGUAGES = {
-    "Han": ("zh", "ja"), "Hiragana": ("ja",), "Katakana": ("ja",), "Hangul": ("ko",), "Thai": ("th",),
-    "Cyrillic": ("ru", "uk", "bg", "sr"), "Greek": ("el",), "Arabic": ("ar", "fa", "ur", "ku"),
-    "Hebrew": ("he", "yi"), "Devanagari": ("hi", "mr", "ne"), "Tamil": ("ta",), "Armenian": ("hy",),
-    "Bengali": ("bn",), "Gujarati": ("gu",),
-}  # fmt: skip
-_NOT_LATIN = {code for codes in SCRIPT_LANGUAGES.values() for code in codes} - {"sr", "ku"}
-_SCRIPT = regex.compile("|".join(rf"(?P<{name}>\p{{{name}}})" for name in SCRIPT_LANGUAGES))
-_ACRONYMS = regex.compile(
-    r"(?!https)[^aeiouy]{2,}[^aeiouys]s|[cp][dc]s|tvs|djs"
-)  # plurals with no vowel: DVDs
 _ENGLISH_LINKS = frozenset(
     ["a", "and", "at", "by", "for", "from", "in", "of", "on", "the", "to", "vs", "with"]
 )
-_TURKISH_VERB = regex.compile(r"..(?:maktadır|mektedir|[ıiuü]yor)(?:lar|ler)?$")
-_LETTER = regex.compile(r"\p{L}")
+# English is quoted in every language, and is often tagged as another.
+_STOP_WORDS_EVERYWHERE = frozenset([
+    "the", "and", "of", "with", "for", "from", "that", "this", "you", "your", "have", "are", "was",
+    "were",
+])  # fmt: skip
+# These languages inflect a verb in so many ways that no list could hold its forms.
+_VERBS = {
+    "tr": re.compile(r"..(?:maktadır|mektedir|[ıiuü]yor)(?:lar|ler)?$"),
+    "ko": re.compile(
+        r"(?:니다|니까|[어아여해세예에네나까데돼고지]요|[했됐었았였겠한된는있없않]다|지만|는데)$|^[하되][는고여어]$"
+    ),
+    # Japanese writes its endings and particles in hiragana, and few nouns.
+    "ja": re.compile(
+        r"^[ぁ-ゖ]{1,2}$|^[ぁ-ゖ]*(?:ま[すせし]|で[すしき]|[てで][いおく]|[あなお][りるっ]|ない|なか|ください|られ|[っしれ][たて]$)[ぁ-ゖ]*$"
+    ),
+}
 _LONGEST_LISTED_STOP_WORD = 4
 _PREFIX_LENGTH = 4
-PARTS_PER_WORD = 3
-_SNOWBALL = frozenset(Stemmer.algorithms())
-
-
-def script_of(word: str) -> str | None:
-    """None for Latin and for scripts of no known language."""
-    match = None if word.isascii() else _SCRIPT.search(word)
-    return match.lastgroup if match else None
 
 
 @dataclass(frozen=True)
@@ -59,17 +54,6 @@ class Language:
     code: str
     stop_words: frozenset[str]
     weak_words: frozenset[str]
-
-    def readers(self, words: list[str]) -> Iterator[tuple["Language", list[int]]]:
-        """Which language reads the words at which places: this one, except for words in another script."""
-        by_script: defaultdict[str | None, list[int]] = defaultdict(list)
-        for place, word in enumerate(words):
-            by_script[script_of(word)].append(place)
-        for script, places in by_script.items():
-            codes = (
-                SCRIPT_LANGUAGES[script] if script else ("en",) if self.code in _NOT_LATIN else (self.code,)
-            )
-            yield self if self.code in codes else language(codes[0]), places
 
     def lower(self, word: str) -> str:
         if self.code == "tr":
@@ -79,40 +63,25 @@ class Language:
     def fold(self, words: list[str]) -> list[str]:
         """The words without the differences that do not matter. None may hold a line break."""
         text = self.lower("\n".join(words) + "\n").replace("’", "'").replace("-", "")
+        if self.code in ("fa", "ur"):
+            text = text.replace("ي", "ی").replace("ك", "ک")  # as typed on an Arabic keyboard
         return text.replace(".\n", "\n").split("\n")[:-1]
 
-    def grade(self, word: str, folded: str) -> int:
-        if not word.isalpha() and not _LETTER.search(word):
-            return Grade.NUMBER if word[0].isdigit() else Grade.STOP
-        if folded in self.stop_words or folded.endswith("'"):
-            # US, IT and WHO are names, though a word in a shouted title looks the same.
-            if 1 < len(word) < 4 and word.isupper():
-                return Grade.WEAK
-            return Grade.CLAUSE if self.code == "en" and folded not in _ENGLISH_LINKS else Grade.STOP
-        if self.code == "tr" and _TURKISH_VERB.search(folded):
-            return Grade.CLAUSE
-        if len(folded) == 2 and folded[1] in "的了":  # particles that the segmenter leaves attached
-            return Grade.STOP
-        if len(folded) == 1:
-            script = script_of(word)
-            return Grade.WEAK if script == "Han" or word.isupper() else Grade.STOP
-        is_scrap = len(word) == 2 and word.isascii() and word.isalpha() and word.islower()
-        is_title = word[-1] == "." and not word.isupper()  # Dr.
-        return Grade.WEAK if is_scrap or is_title or folded in self.weak_words else Grade.CONTENT
+    def grades(self, words: list[str], folded: list[str]) -> list[int]:
+        listed, verbs = self._listed_grades, _VERBS.get(self.code)
+        grades = [
+            listed.get(plain) or (Grade.CONTENT if len(word) > 2 and word.isalpha() else _grade(word, plain))
+            for word, plain in zip(words, folded, strict=True)
+        ]
+        if verbs:
+            pairs = zip(grades, folded, strict=True)
+            return [
+                Grade.CLAUSE if grade > Grade.STOP and verbs.search(word) else grade for grade, word in pairs
+            ]
+        return grades
 
     def stems(self, folded: list[str]) -> list[str]:
-        if self.code == "tr":
-            # Suffixes follow a name after an apostrophe.
-            folded = [word.partition("'")[0] for word in folded]
-        elif self.code == "en":
-            folded = [
-                word[:-1] if word[-1:] == "s" and _ACRONYMS.fullmatch(word) else word for word in folded
-            ]
-        name = LANGUAGE_NAMES[self.code].lower()
-        # A Snowball stemmer must stay in one thread, and a new one costs next to nothing.
-        stems = Stemmer.Stemmer(name, 0).stemWords(folded) if name in _SNOWBALL else folded
-        # Text typed without Turkish letters, and English names in Turkish text, still meet.
-        return [(stem or word).replace("ı", "i") for stem, word in zip(stems, folded, strict=True)]
+        return stems(folded, self.code)
 
     def parts(self, folded: str) -> list[str]:
         """Pieces that related words share where no stemmer finds them: characters, or the opening letters."""
@@ -120,12 +89,28 @@ class Language:
             return list(folded[-PARTS_PER_WORD:])
         if self.code == "en" or len(folded) < _PREFIX_LENGTH:
             return []
-        return [folded.replace("ı", "i")[:_PREFIX_LENGTH]]
+        # Hebrew and Arabic words open with an article or a preposition.
+        word = self.stems([folded])[0] if self.code in ("he", "ar") else folded.replace("ı", "i")
+        return [word[:_PREFIX_LENGTH]]
+
+    @cached_property
+    def same_negations(self) -> dict[str, str]:
+        """So that "never arrived" and "hasn't arrived" are the phrase "not arrived"."""
+        negations = word_list("negations", self.code) if self.code == "en" else ()
+        return {word: "not" for word in negations if word not in ("no", "without")}
+
+    @cached_property
+    def _listed_grades(self) -> dict[str, int]:
+        grades = dict.fromkeys(self.weak_words | _calendar_words(self.code), Grade.WEAK)
+        grades |= dict.fromkeys(self.stop_words | _STOP_WORDS_EVERYWHERE, Grade.STOP)
+        if self.code == "en":
+            grades |= dict.fromkeys(self.stop_words - _ENGLISH_LINKS, Grade.CLAUSE)
+        return grades | dict.fromkeys(word_list("negations", self.code), Grade.NEGATION)
 
 
 @cache
 def language(code: str) -> Language:
-    stop_words, weak_words = _own_list(f"{code}.stop"), _own_list(f"{code}.weak")
+    stop_words, weak_words = word_list("stop", code), word_list("weak", code)
     if code != "en":
         # The public lists hold real topics too, mostly among their longer words.
         listed = stopwordsiso.stopwords(code)
@@ -134,6 +119,22 @@ def language(code: str) -> Language:
     return Language(code, stop_words, weak_words)
 
 
-def _own_list(name: str) -> frozenset[str]:
-    path = files("sidecar.text.languages") / "lists" / name
-    return frozenset(path.read_text(encoding="utf-8").split() if path.is_file() else ())
+def _grade(word: str, folded: str) -> int:
+    """Of a word on no list that is short or has more than letters."""
+    if not any(map(str.isalpha, word)):
+        return Grade.NUMBER if word[0].isdigit() else Grade.STOP
+    # An elided article, or a Chinese particle that the segmenter left attached.
+    if folded.endswith("'") or (len(folded) == 2 and folded[1] in "的了"):
+        return Grade.STOP
+    if len(folded) == 1:
+        return Grade.WEAK if script_of(word) == "Han" or word.isupper() else Grade.STOP
+    is_scrap = len(word) == 2 and word.isascii() and word.isalpha() and word.islower()
+    is_title = word[-1] == "." and not word.isupper()  # Dr.
+    return Grade.WEAK if is_scrap or is_title else Grade.CONTENT
+
+
+def _calendar_words(code: str) -> set[str]:
+    """The names of the days and months, which tell when something happened and not what."""
+    days = [date(2001, month, day) for month in range(1, 13) for day in (1, 2)]
+    names = MessageFormat("{day,date,EEEE|MMMM|LLLL}", code)
+    return {name.lower() for day in days for name in names.format({"day": day}).split("|")}

@@ -1,0 +1,146 @@
+"""Take out what surrounds the messages in a mail or a post: prefixes, quoted headers and attributions.
+
+The rules go by structure, so that they hold in any language and in text that has lost its line breaks.
+Each starts from a rare character, which the regular expression engine finds far quicker than a word.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sidecar.text.cleaning.signatures import CLOCK_TIME, is_prose, without_greeting_and_signature
+
+# Structure cannot tell "AW:" from "IBM:", so the abbreviations that mail programs write are listed.
+_REPLY_PREFIX = re.compile(
+    r"(?:(?<!\w)(?:re|fwd?|aw|wg|antw|antwort|doorst|sv|vb|vl|tr|rv|res|enc|rif|odp|pd|ynt|ilt|vá|atb"
+    r"|отв|ответ|пересл|απ|σχετ|πρθ|השב|הועבר|رد|(?<=\()was|^vs)|回复|回覆|答复|转发|轉寄|返信|転送|회신|전달|답장)"
+    r"(?:[\[(^]\d++[\])]?)?\s?[:：]",
+    re.IGNORECASE,
+)
+_PEOPLE_FIELDS = frozenset([
+    "from", "to", "cc", "bcc", "reply-to", "von", "an", "kopie", "de", "à", "para", "da", "a",
+    "van", "aan", "från", "till", "fra", "til", "od", "do", "от", "кому", "копия", "kimden", "kime",
+    "发件人", "收件人", "抄送", "差出人", "宛先",
+])  # fmt: skip
+_SUBJECT_FIELDS = frozenset([
+    "subject", "betreff", "objet", "asunto", "assunto", "oggetto", "onderwerp", "ämne", "emne",
+    "aihe", "temat", "předmět", "тема", "konu", "主题", "件名", "제목",
+])  # fmt: skip
+
+_MESSAGE_END = "\f"
+_QUOTE_MARKS = re.compile(r"\n[ \t]*+(?:\w{0,3}+>|[|:](?![-)|]))[ \t>|:]*+")
+_BANNER = re.compile(r"----++ ?[^\W\d](?:[^\n-]|-(?!--)|\n(?!\s*\n)){1,120}+---++")
+_INTRODUCING_COLON = re.compile(
+    r"[:：](?:(?P<quote>\s*+(?:>|(?<=\n)[|:]))|[ \t]*+(?:\n|$)|(?<=writes:)|(?<=wrote:))"
+)
+_LAST_SENTENCE = re.compile(r".*(?:[^\W\d_A-Z]{4}[.!?] |。| >)")
+_SIGN_OF_A_HEADER = re.compile(r":(?:[0-5]\d|(?<=From:)|(?<=To:))")
+_FIELD_COLON = re.compile(r":(?=\*?\s)|：")
+_LAST_VALUE = re.compile(r".*+(?:\n.*[;@/].*+)*+")
+_SENDER = re.compile(r"(?:(?<!\S)(?:[^\sa-z]\S*+|\S+@\S++|[a-z]{2})(?<![.!?])\s++){1,8}\S*+$")
+_LONGEST_ATTRIBUTION = 200
+
+
+class _Field(NamedTuple):
+    name: str
+    start: int
+    value_start: int
+
+
+def without_reply_prefixes(text: str) -> str:
+    return _REPLY_PREFIX.sub(" ", text) if ":" in text or "：" in text else text
+
+
+def message_bodies(text: str) -> str:
+    """What people wrote, in a message and in the earlier ones that it quotes."""
+    if "----" in text:
+        text = _BANNER.sub(_MESSAGE_END, text)
+    if ":" in text or "：" in text:
+        text = _cut(text, _attributions(text))
+    if "\n" in text:
+        text = _QUOTE_MARKS.sub("\n", text)
+    if _SIGN_OF_A_HEADER.search(text):
+        text = _cut(text, _headers(text))
+    if "\n" in text:
+        return "\n\n".join(map(without_greeting_and_signature, text.split(_MESSAGE_END)))
+    return text.replace(_MESSAGE_END, "\n\n")
+
+
+def _cut(text: str, spans: Iterator[tuple[int, int]]) -> str:
+    kept, position = [], 0
+    for start, end in spans:
+        kept.append(text[position:start])
+        position = end
+    return _MESSAGE_END.join([*kept, text[position:]])
+
+
+def _attributions(text: str) -> Iterator[tuple[int, int]]:
+    """Such as "On 4 March at 10:01, Ann wrote:". It names an address or a time, or a quotation follows."""
+    end = 0
+    for colon in _INTRODUCING_COLON.finditer(text):
+        earliest = max(end, colon.start() - _LONGEST_ATTRIBUTION)
+        start = max(earliest, text.rfind("\n", earliest, colon.start()) + 1)
+        above = max(earliest, text.rfind("\n", earliest, max(start - 1, 0)) + 1)
+        if colon.start() - start < 40 and "@" in text[above:start] and ":" not in text[start - 3 : start]:
+            start = above  # the line was wrapped
+        elif sentence := _LAST_SENTENCE.match(text, start, colon.start()):
+            start = sentence.end()
+        line = text[start : colon.start()]
+        words = line.split()
+        if not words or words[-1].lower() in _PEOPLE_FIELDS or words[-1].lower() in _SUBJECT_FIELDS:
+            continue
+        # A log line opens with its time, and may end in a colon too.
+        is_dated = words[0][0].isalpha() and CLOCK_TIME.search(line)
+        if "@" in line or is_dated or words[-1] in ("writes", "wrote") or (colon["quote"] and len(words) < 9):
+            end = colon.start() + 1
+            yield start, end
+
+
+def _headers(text: str) -> Iterator[tuple[int, int]]:
+    """Rows of `Name: value` that tell who wrote to whom and when. The subject's own words stay."""
+    for fields in _rows_of_fields(text):
+        first, last = fields[0], fields[-1]
+        block = text[first.start : last.value_start]
+        is_addressed = first.name in _PEOPLE_FIELDS or last.name in _SUBJECT_FIELDS
+        is_stamped = len(fields) > 2 and "@" in block and CLOCK_TIME.search(block)
+        if not (is_stamped or (is_addressed and len(fields) > 1) or first.name in ("from", "to", "cc")):
+            continue
+        start, end = _with_sender(text, first.start), last.value_start
+        value = _LAST_VALUE.match(text, end)
+        if last.name in _SUBJECT_FIELDS:
+            while prefix := _REPLY_PREFIX.search(text, end, end + 9):
+                end = prefix.end()
+        elif value and not is_prose(value[0]):
+            is_about_people = last.name in _PEOPLE_FIELDS or "@" in value[0] or CLOCK_TIME.search(value[0])
+            end = value.end() if is_about_people else end
+        yield start, end
+
+
+def _rows_of_fields(text: str) -> Iterator[list[_Field]]:
+    """Fields with nothing but names, addresses and dates between them."""
+    row: list[_Field] = []
+    for colon in _FIELD_COLON.finditer(text):
+        before = text[max(colon.start() - 24, 0) : colon.start()].rstrip()
+        name = before.split()[-1].lstrip("*") if before else ""
+        if not name.replace("-", "").isalpha():
+            continue
+        field = _Field(name.lower(), text.rindex(name, 0, colon.start()), colon.end())
+        if row:
+            value = text[row[-1].value_start : field.start]
+            is_date = len(value) < 80 and CLOCK_TIME.search(value)
+            if row[-1].name in _SUBJECT_FIELDS or (is_prose(value) and not is_date):
+                yield row
+                row = []
+        if row or not name[0].islower():
+            row.append(field)
+    if row:
+        yield row
+
+
+def _with_sender(text: str, start: int) -> int:
+    """Some programs write the sender and the time above the header, without naming those fields."""
+    time = CLOCK_TIME.search(text, max(start - 100, 0), start)
+    if not time or _MESSAGE_END in text[time.end() : start]:
+        return start
+    sender = _SENDER.search(text, max(time.start() - 120, 0), time.start())
+    return sender.start() if sender else time.start()

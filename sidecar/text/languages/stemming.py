@@ -1,0 +1,56 @@
+"""Stems: by a Snowball stemmer where there is one, and else by a list of endings."""
+
+import re
+from functools import cache
+
+import Stemmer
+
+from sidecar.text.languages.codes import LANGUAGE_NAMES, word_list
+
+# These inflect so much like a neighbour that its stemmer serves them too.
+_NEIGHBOURS = {"af": "nl", "gl": "pt", "hr": "sr", "mr": "hi", "ms": "id"}
+_SNOWBALL = frozenset(Stemmer.algorithms())
+
+# "and", "with" or "for", written in one with the article that follows.
+ARABIC_PREFIX = re.compile(r"^(?:[وف]?[بك]?ال|[وف]?لل)(?=\w{3})", re.MULTILINE)
+# Snowball leaves a word without a vowel as it is: "DVDs".
+_PLURAL_OF_AN_ACRONYM = re.compile(
+    r"s$(?<!ss)(?<!https)(?:(?<=^[^aeiouy\n]{4})|(?<=^[^aeiouy\n]{5})|(?<=^[cp][dc]s)|(?<=^tvs))",
+    re.MULTILINE,
+)
+# What is taken off a word before its stemmer sees it.
+_AFFIXES = {
+    "ar": ARABIC_PREFIX,
+    "en": _PLURAL_OF_AN_ACRONYM,
+    # A word's own first letters look like prefixes. It loses them too, so all its forms still meet.
+    "he": re.compile(r"^[והבלכמש]*(?=\w{4})(?:[והבל](?=\w{3}$))?", re.MULTILINE),
+    "tr": re.compile(r"'.*"),  # suffixes follow a name after an apostrophe
+}
+# Slavic nouns gain a vowel where they have no ending: "картка", "карток".
+_FLEETING_VOWEL = re.compile(r"(?<=\w{3})[eoео](?=[kcnlкцнл]$)", re.MULTILINE)
+
+
+def stemmer_of(code: str) -> str | None:
+    """The name of the Snowball stemmer."""
+    name = LANGUAGE_NAMES[_NEIGHBOURS.get(code, code)].lower()
+    return name if name in _SNOWBALL else None
+
+
+def stems(folded: list[str], code: str) -> list[str]:
+    text = "\n".join(folded)
+    if code in _AFFIXES:
+        text = _AFFIXES[code].sub("", text)
+    if endings := _endings(code):
+        text = _FLEETING_VOWEL.sub("", endings.sub("", text))
+    found = text.split("\n")
+    if name := stemmer_of(code):
+        # A Snowball stemmer must stay in one thread, and a new one costs next to nothing.
+        found = Stemmer.Stemmer(name, 0).stemWords(found)
+    # Text typed without Turkish letters, and English names in Turkish text, still meet.
+    return [(stem or word).replace("ı", "i") for stem, word in zip(found, folded, strict=True)]
+
+
+@cache
+def _endings(code: str) -> re.Pattern[str] | None:
+    endings = "|".join(sorted(word_list("endings", code)))
+    return re.compile(rf"(?<=\w{{3}})(?:{endings})$", re.MULTILINE) if endings else None
