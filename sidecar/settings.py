@@ -27,7 +27,8 @@ _MEMORY_A_BODY = 12
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
     backend: Annotated[
-        tuple[str, ...], Meta(description="The URL of the cluster, or of several of its nodes. Required.")
+        tuple[str, ...],
+        Meta(description="The URL of the cluster, or the URLs of several of its nodes. It is required."),
     ] = ()
     host: Annotated[Annotated[str, Meta(min_length=1)], Meta(description="The address to listen on.")] = (
         "127.0.0.1"
@@ -36,34 +37,49 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         Annotated[int, Meta(ge=0, le=65_535)], Meta(description="The port to listen on; 0 picks a free one.")
     ] = 9201
     workers: Annotated[
-        Count | None, Meta(description="Worker processes. When unset, one a core, up to 4.")
+        Count | None,
+        Meta(description="The number of worker processes. When unset, one for each core, up to 4."),
     ] = None
     publish_address: Annotated[
         Annotated[str, Meta(pattern=r"^[\w.:\[\]-]+:\d+$")] | None,
-        Meta(description="The `host:port` given to sniffing clients. When unset, the one that they used."),
+        Meta(
+            description="The `host:port` to give clients that ask for the cluster's nodes. When unset, they"
+            " get the address at which they reached the sidecar."
+        ),
     ] = None
 
-    tls_cert: Annotated[str | None, Meta(description="A PEM certificate chain with which to serve TLS.")] = (
-        None
-    )
-    tls_key: Annotated[str | None, Meta(description="Its key, unless `tls_cert` holds it.")] = None
+    tls_cert: Annotated[
+        str | None,
+        Meta(description="A PEM file with the sidecar's certificate chain. Set it to serve HTTPS."),
+    ] = None
+    tls_key: Annotated[
+        str | None, Meta(description="The private key for `tls_cert`, unless that file holds it too.")
+    ] = None
     tls_client_ca_bundle: Annotated[
         str | None, Meta(description="Admit only clients with a certificate from an authority in this file.")
     ] = None
     backend_ca_bundle: Annotated[
         str | None,
-        Meta(description="A PEM file of the backend's authorities. When unset, the system's."),
+        Meta(
+            description="A PEM file of the authorities that sign the backend's certificate. When unset, the"
+            " system's authorities are trusted."
+        ),
     ] = None
     backend_verify: Annotated[
         Literal["full", "certificate", "none"],
-        Meta(description="Checks of the backend: `full`, `certificate` (any host name) or `none`."),
+        Meta(
+            description="How to check the backend's certificate: `full`, `certificate` to accept any host "
+            "name, or `none`."
+        ),
     ] = "full"
     backend_cert: Annotated[
         str | None, Meta(description="A PEM client certificate to show to the backend.")
     ] = None
-    backend_key: Annotated[str | None, Meta(description="Its key, unless `backend_cert` holds it.")] = None
+    backend_key: Annotated[
+        str | None, Meta(description="The private key for `backend_cert`, unless that file holds it too.")
+    ] = None
 
-    connect_timeout: Annotated[Seconds, Meta(description="Seconds to connect to a node.")] = 5
+    connect_timeout: Annotated[Seconds, Meta(description="Seconds to wait for a connection to a node.")] = 5
     stall_timeout: Annotated[
         Seconds,
         Meta(
@@ -72,7 +88,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         ),
     ] = 30
     search_timeout: Annotated[
-        Seconds | None, Meta(description="Seconds to wait for a search on a live node. Unlimited when unset.")
+        Seconds | None,
+        Meta(
+            description="Seconds to wait for a search on a node that is otherwise answering. When unset, "
+            "there is no limit."
+        ),
     ] = None
     drain_timeout: Annotated[
         Annotated[int, Meta(ge=1, le=86_400)],
@@ -81,13 +101,24 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
     time_budget: Annotated[
         Seconds,
-        Meta(description="Seconds that topics may add to a search. Past them it gets its hits alone."),
+        Meta(
+            description="Seconds that topics may add to a search. After that, the search gets its hits "
+            "without topics."
+        ),
     ] = _SEARCH.time_budget
     max_in_flight: Annotated[
-        Count, Meta(description="Requests that one worker clusters at once. Further ones are shed.")
+        Count,
+        Meta(
+            description="How many requests one worker finds topics for at once. Further searches get their "
+            "hits without topics."
+        ),
     ] = _SEARCH.max_in_flight
     max_body_mb: Annotated[
-        Count, Meta(description="Megabytes in a request for topics, both as sent and decompressed.")
+        Count,
+        Meta(
+            description="The largest body of a request for topics, in megabytes, both as sent and "
+            "decompressed."
+        ),
     ] = _SEARCH.limits.body_size // MEGABYTE
     max_memory_mb: Annotated[
         Annotated[int, Meta(ge=1, le=100_000)] | None,
@@ -109,11 +140,16 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     topic_sets: Annotated[
         str | None, Meta(description="A folder of saved topic sets to serve, or the file of one.")
     ] = None
-    sources: Annotated[dict[SourceName, Source], Meta(description="Meta-search sources, by name.")] = {}
+    sources: Annotated[
+        dict[SourceName, Source], Meta(description="The sources of meta-search, each under its name.")
+    ] = {}
 
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"],
-        Meta(description="`error`, `warning`, `info` (requests for topics) or `debug` (all requests)."),
+        Meta(
+            description="What to log: `error`, `warning`, `info` to add requests for topics, or `debug` to "
+            "add all requests."
+        ),
     ] = "info"
 
     def __post_init__(self) -> None:
