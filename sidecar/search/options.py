@@ -1,12 +1,18 @@
 """The options of the `shoc` aggregation: the engine's, and those that say what to read."""
 
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
 
-from sidecar.clustering.options import ClusterOptions, FieldName, parse_options
+from sidecar.clustering.options import (
+    MAX_QUERY_LENGTH,
+    MAX_SAMPLE_SIZE,
+    ClusterOptions,
+    FieldName,
+    parse_options,
+)
 from sidecar.errors import InvalidInput
 
 DEFAULT_WINDOW_SIZE = 300
@@ -33,6 +39,28 @@ class SearchOptions(ClusterOptions, frozen=True, kw_only=True, forbid_unknown_fi
         Annotated[int, Meta(ge=1, le=MAX_WINDOW_SIZE)] | None,
         Meta(description="Hits read in all. When unset, 300, or `sample_size` if that is larger."),
     ] = None
+    scope: Annotated[
+        Literal["auto", "top", "all"],
+        Meta(
+            description="Whether topics describe the `top` hits or `all` matches. "
+            "`auto` means `all` for a query that only filters."
+        ),
+    ] = "auto"
+    seed: Annotated[
+        Annotated[int, Meta(ge=0, le=2**31 - 1)],
+        Meta(description="Under the scope `all`, another number draws another sample."),
+    ] = 0
+    background_filter: Annotated[
+        dict[str, Any] | Annotated[str, Meta(min_length=1, max_length=MAX_QUERY_LENGTH)] | None,
+        Meta(description="A query or query string for documents to compare the matches with. Adds `lift`."),
+    ] = None
+    order: Annotated[
+        Literal["lift"] | None,
+        Meta(description="`lift` puts first the topics that are most frequent compared with the background."),
+    ] = None
+    rules: Annotated[
+        bool, Meta(description="Give each topic's weighted words, in the form that a saved topic set takes.")
+    ] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -43,6 +71,17 @@ class SearchOptions(ClusterOptions, frozen=True, kw_only=True, forbid_unknown_fi
     @property
     def hits_to_read(self) -> int:
         return self.window_size or max(DEFAULT_WINDOW_SIZE, self.sample_size)
+
+    @property
+    def matches_to_sample(self) -> int:
+        """Under the scope `all`. A small sample is enough for a page of hits, but not for a collection."""
+        chosen = self.sample_size != ClusterOptions().sample_size
+        return min(self.sample_size if chosen else MAX_SAMPLE_SIZE, self.window_size or MAX_SAMPLE_SIZE)
+
+    @property
+    def needs_rules(self) -> bool:
+        """Whether topics must be queries on the text, even where a list of ids would select their matches."""
+        return self.rules or self.background_filter is not None
 
     def beneath(self, values: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
         """A caller's unchecked `values`, with these options for the `names` that are missing or null."""
@@ -55,7 +94,13 @@ class SearchOptions(ClusterOptions, frozen=True, kw_only=True, forbid_unknown_fi
         changes = {name: getattr(given, name) for name, value in values.items() if value is not None}
         if self.window_size and "sample_size" in changes:
             changes.setdefault("window_size", max(self.window_size, given.sample_size))
-        return msgspec.structs.replace(self, **changes) if changes else self
+        options = msgspec.structs.replace(self, **changes) if changes else self
+        if options.order and options.background_filter is None:
+            raise InvalidInput("Option [order] cannot be 'lift' without [background_filter]. Add that query.")
+        if options.scope == "top" and options.needs_rules:
+            name = "rules" if options.rules else "background_filter"
+            raise InvalidInput(f"Option [{name}] needs every match. Set [scope] to 'all', or leave it out.")
+        return options
 
 
 def field_names(option: str | tuple[str, ...] | None) -> tuple[str, ...]:

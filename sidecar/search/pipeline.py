@@ -19,8 +19,11 @@ from sidecar.search.config import SearchConfig
 from sidecar.search.fetch.discovery import Discovery
 from sidecar.search.fetch.documents import fetch_documents
 from sidecar.search.fetch.fetcher import Fetcher
+from sidecar.search.fetch.fields import Fields
 from sidecar.search.logins import Logins
 from sidecar.search.request.splitting import Split
+from sidecar.search.scope.models import Models
+from sidecar.search.scope.recipe import find_in_scope
 from sidecar.search.threads import offload
 from sidecar.search.wire.jsontext import UNREADABLE, encode
 from sidecar.search.wire.messages import Backend, Overflow, Reply
@@ -30,7 +33,7 @@ from sidecar.search.wire.replies import JSON_HEADERS, no_topics, rewritten, unch
 class Pipeline:
     def __init__(self, backend: Backend, config: SearchConfig, clusterer: Clusterer) -> None:
         self._backend, self._config, self._clusterer = backend, config, clusterer
-        self._discovery, self._logins = Discovery(), Logins()
+        self._discovery, self._logins, self._models = Discovery(), Logins(), Models(config.vectors)
 
     async def answer(self, split: Split) -> Reply:
         """Send the caller's own search, find each aggregation's topics beside it, and join them."""
@@ -40,7 +43,9 @@ class Pipeline:
             async with Fetcher(self._backend, budget, max_size) as fetcher:
                 jobs = self._jobs(split, fetcher, pages)
                 early = self._logins.accepted(split.page.headers)
-                running = [fetcher.start(_run(job, admitted=admitted, early=early)) for _, job in jobs]
+                running = [
+                    fetcher.start(_run(job, self._models, admitted=admitted, early=early)) for _, job in jobs
+                ]
 
                 try:
                     if (reply := await self._send_page(split)).status != 200:
@@ -94,18 +99,18 @@ class Pipeline:
         return unchanged(reply, self._clusterer.report(cause))
 
 
-async def _run(job: Job, *, admitted: bool, early: bool) -> Topics:
+async def _run(job: Job, models: Models, *, admitted: bool, early: bool) -> Topics:
     if not admitted:
         raise Overloaded
     if not early:
         await job.page()  # which shows that the backend accepts the caller's credentials
-    return await find_topics(job)
-
-
-async def find_topics(job: Job) -> Topics:
-    """The topics of a search's top hits: fetch their text, cluster it, and fill the buckets."""
     with job.observer.timing("discovery"):
         fields = await job.discovery.fields(job.fetcher, job.search, job.aggregation.options)
+    return await find_in_scope(job, fields, models, _find_in_window)
+
+
+async def _find_in_window(job: Job, fields: Fields, gaps: list[str]) -> Topics:
+    """The topics of a search's top hits: fetch their text, cluster it, and fill the buckets."""
     with job.observer.timing("window"):
         body = job.search.top(job.aggregation.options.hits_to_read)
         fetched = await fetch_documents(
@@ -127,7 +132,7 @@ async def find_topics(job: Job) -> Topics:
     computed = await sub_aggregations.compute(job, to_buckets(result, identities), identities)
     assignments, unassigned = await assigning
 
-    report = with_gaps(report, [*window_gaps(job, fetched), *unassigned, *computed.gaps])
+    report = with_gaps(report, [*gaps, *window_gaps(job, fetched), *unassigned, *computed.gaps])
     return Topics(job.written(report, computed.buckets) | computed.pipelines, assignments)
 
 

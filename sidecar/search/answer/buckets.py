@@ -15,6 +15,8 @@ from sidecar.search.request.aggregation import Aggregation
 from sidecar.search.rewriting.order import Order
 from sidecar.search.wire.jsontext import Json
 
+_LIFT = "[lift]"  # no aggregation can have this name
+
 
 @dataclass(frozen=True)
 class Bucket:
@@ -25,8 +27,6 @@ class Bucket:
     doc_count: int
     filter: Json
     subtopics: list["Bucket"]
-    # What selects the same documents among its parent's, if that is less work than `filter`.
-    own_filter: Json | None = None
     details: Json = field(default_factory=dict)  # further keys of its `shoc` value
     error: int = 0  # how far an estimated `doc_count` may be off
     # Of the sub-aggregations, as the backend wrote them.
@@ -47,7 +47,10 @@ def to_aggregation(
     aggregation: Aggregation, report: Json, buckets: list[Bucket], sum_other_doc_count: int, *, typed: bool
 ) -> Json:
     """The .NET client tells aggregations apart by the order of their keys, so that order is fixed."""
-    terms = _terms(buckets, aggregation.order, typed) | {"sum_other_doc_count": sum_other_doc_count}
+    options = aggregation.options
+    order = ((_LIFT, True),) * (options.order == "lift") + aggregation.order
+    report = report if "error" in report else {"scope": options.scope} | report
+    terms = _terms(buckets, order, typed) | {"sum_other_doc_count": sum_other_doc_count}
     written = {"meta": aggregation.meta | {"shoc": report}, **terms}
     return {("sterms#" if typed else "") + aggregation.name: written}
 
@@ -101,6 +104,8 @@ def _ordered(siblings: list[Bucket], order: Order, typed: bool) -> list[Bucket]:
 
 
 def _sort_value(bucket: Bucket, path: str, typed: bool) -> Any:
+    if path == _LIFT:
+        return bucket.details.get("lift")
     if path == "_count":
         return bucket.doc_count
     if path in ("_key", "_term"):

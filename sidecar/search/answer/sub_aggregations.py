@@ -1,22 +1,22 @@
-"""The caller's sub-aggregations, computed by the backend for every topic in one further search."""
+"""One further search in which the backend counts each topic and computes the caller's sub-aggregations."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from msgspec import Raw
 
-from sidecar.clustering.result import OTHER_TOPICS
+from sidecar.clustering.result import OTHER_ID, OTHER_TOPICS
 from sidecar.search.answer.buckets import Bucket
 from sidecar.search.answer.job import Job
 from sidecar.search.fetch.hits import Identity
 from sidecar.search.fetch.window import read_coverage
 from sidecar.search.request.aggregation import Aggregation
+from sidecar.search.request.matches import full_query
 from sidecar.search.request.search import Search
-from sidecar.search.wire.jsontext import Json, members
+from sidecar.search.wire.jsontext import Json, encode, members
 
-_OWN_RANKERS = ("knn", "retriever", "rank")  # Elasticsearch's ways to find hits beside `query`
+_SUBTOPICS = "subtopics"
 
 
 @dataclass(frozen=True)
@@ -24,80 +24,124 @@ class Computed:
     buckets: list[Bucket]
     pipelines: dict[str, Raw] = field(default_factory=dict)  # the results of the sibling pipelines
     gaps: tuple[str, ...] = ()
+    total: int = 0  # the documents that the counts stand for
+    counted: int = 0  # fewer where the counts are estimates
 
 
 async def compute(job: Job, buckets: list[Bucket], identities: list[Identity]) -> Computed:
-    aggregation = job.aggregation
+    """Fill buckets that list their hits, and so are counted already."""
+    aggregation, search = job.aggregation, job.search
     if not (aggregation.pipelines or (aggregation.children and buckets)):
         return Computed(buckets)
-    with job.observer.timing("sub_aggregations"):
-        body = request_body(job.search, aggregation, buckets, [identity.id for identity in identities])
-        parse = partial(read_answer, aggregation=aggregation, buckets=buckets, typed=job.typed)
-        return await job.fetcher.search(job.search, body, "the sub-aggregations", parse, ranked=False)
+    among: Json = {"ids": {"values": [identity.id for identity in identities]}}
+    # The query only gives `top_hits` its scores and highlights. A nearest-neighbour query may not even
+    # match the same documents again, so nothing is required of it.
+    if search.wrappable and b'"top_hits"' in encode(aggregation.children):
+        among = {"bool": {"should": full_query(search), "filter": among}}
+    return await _ask(job, search.lookup, _Plan(aggregation, buckets, job.typed, counting=False), among)
 
 
-def request_body(search: Search, aggregation: Aggregation, buckets: list[Bucket], ids: list[str]) -> Json:
+async def count(job: Job, search: Search, query: Json, buckets: list[Bucket]) -> Computed:
+    """Count and fill buckets among the matches of `query`, and put the largest first.
+
+    A subtopic's filter is applied within its parent's, and `Other topics` takes whatever is left.
+    """
+    return await _ask(job, search, _Plan(job.aggregation, buckets, job.typed, counting=True), query)
+
+
+@dataclass(frozen=True)
+class _Plan:
     """A `filters` aggregation for each set of siblings, so that `bucket_sort` sees one level at a time."""
-    children = {name: child for name, child in aggregation.children.items() if _cut(child) is None}
-    levels = {
-        _level_name(aggregation, parent): {"filters": {"filters": _filters(siblings)}, "aggs": children}
-        for parent, siblings in _levels(buckets)
-    }
-    body = search.matching
-    query = body.get("query", {"match_all": {}})
-    among: Json = {"ids": {"values": ids}}
-    # The query gives `top_hits` its scores and highlights, but a hybrid query cannot be wrapped.
-    hybrid = isinstance(query, dict) and "hybrid" in query
-    if not hybrid and body.keys().isdisjoint(_OWN_RANKERS):
-        among = {"bool": {"must": query, "filter": among}}
-    kept = {key: value for key, value in body.items() if key not in _OWN_RANKERS}
-    return kept | {"query": among, "size": 0, "aggs": levels | aggregation.pipelines}
 
+    aggregation: Aggregation
+    buckets: list[Bucket]
+    typed: bool
+    counting: bool
 
-def read_answer(answer: bytes, aggregation: Aggregation, buckets: list[Bucket], *, typed: bool) -> Computed:
-    results = members(members(answer)["aggregations"])
-    keys = {key.partition("#")[2] if typed else key: key for key in results}
-    sorted_by_backend = any(
-        "bucket_sort" in child and _cut(child) is None for child in aggregation.children.values()
-    )
+    @property
+    def subject(self) -> str:
+        return "the sub-aggregations" if self.aggregation.children or not self.counting else "the counts"
 
-    def filled(parent: str, siblings: list[Bucket]) -> list[Bucket]:
+    def aggregations(self) -> Json:
+        # The top level keeps the caller's name, which sibling pipelines point at.
+        levels = {self.aggregation.name: self._level(self.buckets)}
+        for parent, filters in _parents(self.buckets, []):
+            levels[self._name(parent)] = {
+                "filter": {"bool": {"filter": filters}},
+                "aggs": {_SUBTOPICS: self._level(parent.subtopics)},
+            }
+        total: Json = {self._name_of_total: {"filter": {"match_all": {}}}}
+        return levels | total | self.aggregation.pipelines
+
+    @property
+    def _name_of_total(self) -> str:
+        return f"{self.aggregation.name}/"
+
+    def _name(self, parent: Bucket) -> str:
+        return f"{self.aggregation.name}/{parent.id}"
+
+    def _level(self, siblings: list[Bucket]) -> Json:
+        filters, rest = {bucket.label: bucket.filter for bucket in siblings}, {}
+        if self.counting and siblings[-1].id == OTHER_ID and len(siblings) > 1:
+            del filters[OTHER_TOPICS]  # which would evaluate every other filter a second time
+            rest = {"other_bucket_key": OTHER_TOPICS}
+        children = {name: child for name, child in self.aggregation.children.items() if _cut(child) is None}
+        # The backend refuses an empty `filters`, and sibling pipelines want an answer even without topics.
+        return {
+            "filters": {"filters": filters or {OTHER_TOPICS: {"match_none": {}}}, **rest},
+            "aggs": children,
+        }
+
+    def read(self, answer: bytes) -> Computed:
+        written = members(members(answer)["aggregations"])
+        results = self._by_name(written)
+        pipelines = {key: written[key] for key in written if self._plain(key) in self.aggregation.pipelines}
+        buckets = self._filled(self.buckets, results[self.aggregation.name], results)
+        total = int(bytes(members(results[self._name_of_total])["doc_count"]))
+        return Computed(buckets, pipelines, tuple(read_coverage(answer).gaps(self.subject)), total, total)
+
+    def _plain(self, key: str) -> str:
+        return key.partition("#")[2] if self.typed and "#" in key else key
+
+    def _by_name(self, written: dict[str, Raw]) -> dict[str, Raw]:
+        return {self._plain(key): result for key, result in written.items()}
+
+    def _filled(self, siblings: list[Bucket], level: Raw, results: dict[str, Raw]) -> list[Bucket]:
         # Buckets come back in the order of their labels, and without those that a pipeline removed.
-        found = members(members(results[keys[_level_name(aggregation, parent)]])["buckets"])
-        kept = [
-            replace(
-                bucket,
-                results={k: v for k, v in members(found[bucket.label]).items() if k != "doc_count"},
-                subtopics=filled(bucket.id, bucket.subtopics) if bucket.subtopics else [],
-            )
-            for bucket in siblings
-            if bucket.label in found
-        ]
-        if sorted_by_backend:
+        found = members(members(level)["buckets"])
+        kept = [self._bucket(each, found[each.label], results) for each in siblings if each.label in found]
+        children = self.aggregation.children.values()
+        if any("bucket_sort" in child and _cut(child) is None for child in children):
             kept.sort(key=lambda bucket: list(found).index(bucket.label))
-        for cut in filter(None, map(_cut, aggregation.children.values())):
+        elif self.counting:
+            kept.sort(key=lambda bucket: (bucket.id == OTHER_ID, -bucket.doc_count))
+        for cut in filter(None, map(_cut, children)):
             kept = kept[cut]
         return kept
 
-    pipelines = {keys[name]: results[keys[name]] for name in aggregation.pipelines if name in keys}
-    return Computed(filled("", buckets), pipelines, tuple(read_coverage(answer).gaps("the sub-aggregations")))
+    def _bucket(self, bucket: Bucket, written: Raw, results: dict[str, Raw]) -> Bucket:
+        own = members(written)
+        counted = int(bytes(own.pop("doc_count")))
+        subtopics = []
+        if bucket.subtopics:
+            level = self._by_name(members(results[self._name(bucket)]))[_SUBTOPICS]
+            subtopics = self._filled(bucket.subtopics, level, results)
+        doc_count = counted if self.counting else bucket.doc_count
+        return replace(bucket, doc_count=doc_count, results=own, subtopics=subtopics)
 
 
-def _levels(buckets: list[Bucket], parent: str = "") -> Iterator[tuple[str, list[Bucket]]]:
-    yield parent, buckets
+async def _ask(job: Job, search: Search, plan: _Plan, query: Json) -> Computed:
+    body = search.matching | {"query": query, "size": 0, "aggs": plan.aggregations()}
+    with job.observer.timing("sub_aggregations"):
+        return await job.fetcher.search(search, body, plan.subject, plan.read)
+
+
+def _parents(buckets: list[Bucket], above: list[Json]) -> Iterator[tuple[Bucket, list[Json]]]:
+    """Each bucket that has subtopics, with its own filter and those of its ancestors."""
     for bucket in buckets:
         if bucket.subtopics:
-            yield from _levels(bucket.subtopics, bucket.id)
-
-
-def _level_name(aggregation: Aggregation, parent: str) -> str:
-    """The top level keeps the caller's name, which sibling pipelines point at."""
-    return f"{aggregation.name}/{parent}" if parent else aggregation.name
-
-
-def _filters(siblings: list[Bucket]) -> Json:
-    # The backend refuses an empty `filters`, and sibling pipelines want an answer even without topics.
-    return {bucket.label: bucket.filter for bucket in siblings} or {OTHER_TOPICS: {"match_none": {}}}
+            yield bucket, [*above, bucket.filter]
+            yield from _parents(bucket.subtopics, [*above, bucket.filter])
 
 
 def _cut(child: Json) -> slice | None:

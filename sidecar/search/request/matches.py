@@ -1,0 +1,40 @@
+"""The documents that a search matches, as a single query that others can be wrapped around."""
+
+from dataclasses import replace
+
+from sidecar.search.request.search import Search
+from sidecar.search.wire.jsontext import Json
+
+# The parameters of a query in the URL, and what `query_string` calls each.
+_URL_TEXTS = {
+    "q": "query",
+    "df": "default_field",
+    "analyzer": "analyzer",
+    "default_operator": "default_operator",
+}
+_URL_FLAGS = ("lenient", "analyze_wildcard")
+
+
+def full_query(search: Search) -> Json:
+    """The search's query, wherever it was given. One in the URL replaces that of the body."""
+    target = search.target
+    if target.get("q") is None:
+        query: Json = search.ranking.get("query") or {"match_all": {}}
+        return query
+    texts = {option: text for name, option in _URL_TEXTS.items() if (text := target.get(name)) is not None}
+    flags = {name: target.flag(name) for name in _URL_FLAGS if target.get(name) is not None}
+    return {"query_string": texts | flags}
+
+
+def with_query(search: Search, query: Json) -> Search:
+    return replace(search.lookup, body=search.lookup.body | {"query": query})
+
+
+def matches_of(search: Search) -> Search:
+    """A search for the same documents, with nothing but a query."""
+    query = full_query(search)
+    if "min_score" in search.body:
+        query = {"function_score": {"query": query, "min_score": search.body["min_score"]}}
+    if "post_filter" in search.body:
+        query = {"bool": {"must": query, "filter": search.ranking["post_filter"]}}
+    return with_query(search, query)

@@ -1,0 +1,154 @@
+"""Fitting topics and their rules to a sample of the matches, and remembering them."""
+
+import asyncio
+import hashlib
+import math
+import time
+from dataclasses import dataclass
+from weakref import WeakValueDictionary
+
+import msgspec
+import numpy as np
+from cachetools import LRUCache, TTLCache
+
+from sidecar.clustering.documents import read_documents
+from sidecar.clustering.pipeline import cluster_documents
+from sidecar.clustering.result import Result
+from sidecar.deadline import until
+from sidecar.search.answer.job import Job
+from sidecar.search.answer.report import to_report
+from sidecar.search.config import MEGABYTE
+from sidecar.search.fetch.discovery import _key
+from sidecar.search.fetch.documents import Fetched, fetch_documents
+from sidecar.search.fetch.fields import Fields
+from sidecar.search.fetch.hits import Identity
+from sidecar.search.options import SearchOptions
+from sidecar.search.request.search import Search
+from sidecar.search.scope import learning
+from sidecar.search.scope.learning import Draft, RuledTopic
+from sidecar.search.scope.rules import TextField
+from sidecar.search.scope.sampling import Census, entries_held, sample_body
+from sidecar.search.scope.words import Vocabulary
+from sidecar.search.threads import offload
+from sidecar.search.wire.jsontext import Json, encode
+from sidecar.text.tokens import tokenise
+from sidecar.text.vectors import WordVectors
+
+_CACHE_BYTES = 8 * MEGABYTE  # about a dozen default samples
+_REMEMBERED_SEARCHES = 1_000
+_REMEMBERED_SECONDS = 600
+_GLANCED_HITS = 3
+
+
+@dataclass(frozen=True)
+class Model:
+    topics: list[RuledTopic]
+    fields: list[TextField]  # those that the rules search
+    sample: list[Identity]
+    report: Json  # for `meta.shoc`
+    gaps: list[str]
+    unsearchable: bool  # the sample has topics, and yet the index finds none of them by its words
+
+    @property
+    def size(self) -> int:
+        """Roughly the memory that it holds."""
+        cells = 500 * len(self.sample) * ("map" in self.report)
+        return 150_000 + cells + sum(250 + len(hit.id) + len(hit.routing or "") for hit in self.sample)
+
+
+class Models:
+    """A model is kept under the text of its sample, so only a caller who has read that text can get it.
+
+    To fetch the sample is most of the work of a refresh. So for each caller apart, the key is remembered
+    too, for as long as that caller's matches stay as they were.
+    """
+
+    def __init__(self, vectors: WordVectors | None) -> None:
+        self._vectors = vectors
+        self._models: LRUCache[bytes, Model] = LRUCache(_CACHE_BYTES, getsizeof=lambda model: model.size)
+        self._read: TTLCache[bytes, bytes] = TTLCache(_REMEMBERED_SEARCHES, ttl=_REMEMBERED_SECONDS)
+        # A dashboard's panels ask all at once, and one of them can do the work for the rest.
+        self._turns: WeakValueDictionary[bytes, asyncio.Lock] = WeakValueDictionary()
+
+    async def model(self, job: Job, matches: Search, fields: Fields, census: Census, words: str) -> Model:
+        """Long documents are read around `words`."""
+        options = _fitting_options(job.aggregation.options, fields, census.total)
+        # An index that was deleted and filled again may have the same census, but not the same first hits.
+        body = matches.matching | {"sort": "_doc", "size": _GLANCED_HITS}
+        glance = await fetch_documents(job.fetcher, matches, body, fields, "the sample")
+        seen = [census.state, glance.identities, glance.documents, fields.title, fields.highlight]
+        request = matches.request(matches.body)
+        search_key = _key(matches, request.target, request.body, options, words, seen)
+
+        turn = self._turns.setdefault(search_key, asyncio.Lock())
+        async with job.fetcher.budget.waiting_for("the same topics in another search"):
+            await turn.acquire()
+        try:
+            if known := self._models.get(self._read.get(search_key, b"")):
+                return known
+            with job.observer.timing("window"):
+                body = sample_body(matches, options.sample_size, options.seed)
+                sample = await fetch_documents(job.fetcher, matches, body, fields, "the sample", words)
+            key = await offload(_text_key, sample, job.search.query_words, options, fields)
+            model = self._models.get(key) or await self._fit(job, sample, fields, options)
+            if model.size <= _CACHE_BYTES and not sample.gaps:
+                self._models[key], self._read[search_key] = model, key
+            return model
+        finally:
+            turn.release()
+
+    async def _fit(self, job: Job, sample: Fetched, fields: Fields, options: SearchOptions) -> Model:
+        started, deadline = time.monotonic(), job.fetcher.budget.deadline
+        arguments = sample.documents, job.search.query_words, options, deadline
+        result, drafts = await job.clusterer.compute(self._draft, *arguments, deadline=deadline, large=True)
+        identities = sample.identities
+        report = to_report(result, identities, fields, time.monotonic() - started)
+
+        searched = [TextField(*pair) for pair in fields.searchable]
+        entries = learning.drafted_entries(drafts)
+        subject = "the words of the sample"
+        held = await entries_held(job.fetcher, job.search, identities, entries, searched, subject)
+        topics = await offload(learning.weigh, drafts, entries, held, np.arange(len(identities)))
+
+        if "map" in report:
+            for cell, own in zip(
+                report["map"]["cells"], learning.memberships(topics, entries, held), strict=True
+            ):
+                cell["topics"] = [membership.id for membership in own]
+        gaps = list(sample.gaps)
+        if sample.window.size < options.sample_size:
+            gaps.append(
+                f"The sample holds only {len(identities)} matches, because of [index.max_result_window]."
+            )
+        return Model(topics, searched, identities, report, gaps, unsearchable=bool(drafts) and not topics)
+
+    def _draft(
+        self, documents: list[Json], query: str, options: SearchOptions, deadline: float
+    ) -> tuple[Result, list[Draft]]:
+        result = cluster_documents(documents, query, options, vectors=self._vectors, deadline=deadline)
+        with until(deadline):
+            content = read_documents(documents, options)[1]
+            vocabulary = Vocabulary(tokenise(content.fields, result.languages, content.languages))
+            return result, learning.draft(result.topics, vocabulary, np.arange(len(documents)))
+
+
+def _fitting_options(options: SearchOptions, fields: Fields, total: int) -> SearchOptions:
+    """Without what changes only the counting, so that such searches share a model."""
+    size = options.matches_to_sample
+    in_sample = math.ceil(options.min_doc_count * min(size / max(total, 1), 1))
+    return msgspec.structs.replace(
+        options,
+        sample_size=size,
+        min_doc_count=max(in_sample, min(options.min_doc_count, 2)),
+        language_field=fields.language_field,
+        vector_field=fields.vector_field,
+        scope="all",
+        background_filter=None,
+        order=None,
+        rules=False,
+    )
+
+
+def _text_key(sample: Fetched, query: str, options: SearchOptions, fields: Fields) -> bytes:
+    content = [sample.identities, sample.documents, query, options, fields.searchable]
+    return hashlib.sha256(encode(content)).digest()

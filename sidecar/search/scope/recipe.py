@@ -1,0 +1,122 @@
+"""Topics over every match, from start to end."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+
+import msgspec
+
+from sidecar.clustering.result import OTHER_ID
+from sidecar.errors import BackendError, OutOfTime
+from sidecar.search.answer.buckets import Bucket
+from sidecar.search.answer.job import Job
+from sidecar.search.answer.page import Assignments, Topics
+from sidecar.search.answer.report import with_gaps
+from sidecar.search.answer.sub_aggregations import Computed
+from sidecar.search.fetch.fields import Fields
+from sidecar.search.request.matches import matches_of
+from sidecar.search.request.search import Search
+from sidecar.search.scope import counting, learning
+from sidecar.search.scope.background import Background, count_background
+from sidecar.search.scope.choice import ranks_by_text
+from sidecar.search.scope.learning import RuledTopic
+from sidecar.search.scope.models import Model, Models
+from sidecar.search.scope.rules import none_of, within
+from sidecar.search.scope.sampling import entries_held, take_census
+from sidecar.search.threads import offload
+from sidecar.search.wire.jsontext import Json
+
+FindInWindow = Callable[[Job, Fields, list[str]], Awaitable[Topics]]
+
+_NOT_WRAPPABLE = "A vector or hybrid search has no fixed set of matches, so the topics describe its top hits."
+_UNSEARCHABLE = (
+    "The index cannot find these topics by their words, so they describe only the top hits. "
+    "Name fields of type text in [title] and [highlight]."
+)
+
+
+async def find_in_scope(job: Job, fields: Fields, models: Models, find_in_window: FindInWindow) -> Topics:
+    """Choose the scope. Topics that the window alone can give are left to `find_in_window`."""
+    options, ranked = job.aggregation.options, ranks_by_text(job.search, fields)
+    if options.scope == "top" or (options.scope == "auto" and ranked and not options.needs_rules):
+        return await find_in_window(_scoped(job, "top"), fields, [])
+    if not job.search.wrappable:
+        return await find_in_window(_scoped(job, "top"), fields, [_NOT_WRAPPABLE])
+
+    matches = matches_of(job.search)
+    census = await take_census(job.fetcher, matches, "the number of matches")
+    if census.total <= options.hits_to_read and not options.needs_rules:
+        return await find_in_window(_scoped(replace(job, search=matches), "all"), fields, [])
+    model = await models.model(job, matches, fields, census, job.search.query_words if ranked else "")
+    if model.unsearchable:
+        return await find_in_window(_scoped(job, "top"), fields, [_UNSEARCHABLE])
+    return await _answer(_scoped(job, "all"), model, matches, census.total)
+
+
+def _scoped(job: Job, scope: str) -> Job:
+    options = msgspec.structs.replace(job.aggregation.options, scope=scope)
+    return replace(job, aggregation=replace(job.aggregation, options=options))
+
+
+async def _answer(job: Job, model: Model, matches: Search, total: int) -> Topics:
+    options = job.aggregation.options
+    assigning = job.fetcher.start(_assign_page(job, model))
+    comparing = None
+    if options.background_filter is not None:
+        comparing = job.fetcher.start(count_background(job, model, options.background_filter))
+    computed = await counting.count(job, model, matches, total)
+    if small := {b.id for b in computed.buckets if b.doc_count < options.min_doc_count} - {OTHER_ID}:
+        # Their matches belong in `Other topics`, which only another count can tell.
+        rest = [topic for topic in model.topics if topic.id not in small]
+        return await _answer(job, replace(model, topics=rest), matches, total)
+    assignments, unassigned = await assigning
+    background = await comparing if comparing else None
+
+    buckets = _Writer(job, model, computed, background).buckets(computed.buckets, model.topics, None)
+    report = model.report | {"doc_count": computed.total}
+    if background:
+        report["bg_count"] = background.computed.total
+    if any(each.counted < each.total for each in (computed, background.computed if background else computed)):
+        report["estimated"] = True
+    if options.rules:
+        report["fields"] = msgspec.to_builtins(model.fields)
+    uncompared = background.computed.gaps if background else ()
+    report = with_gaps(report, [*model.gaps, *computed.gaps, *unassigned, *uncompared])
+    return Topics(job.written(report, buckets) | computed.pipelines, assignments)
+
+
+async def _assign_page(job: Job, model: Model) -> tuple[Assignments, list[str]]:
+    """The backend says which entries each hit holds, so its topics are those whose filters select it."""
+    hits = list(dict.fromkeys(filter(None, (await job.page()).identities)))
+    entries, subject = learning.ruled_entries(model.topics), "the topics of the hits"
+    try:
+        held = await entries_held(job.fetcher, job.search, hits, entries, model.fields, subject)
+    except (BackendError, OutOfTime) as error:
+        return {}, [str(error)]
+    found = await offload(learning.memberships, model.topics, entries, held, size=held.size)
+    return dict(zip(hits, found, strict=True)), []
+
+
+@dataclass(frozen=True)
+class _Writer:
+    """Gives counted buckets what the caller sees of them."""
+
+    job: Job
+    model: Model
+    computed: Computed
+    background: Background | None
+
+    def buckets(self, counted: list[Bucket], topics: list[RuledTopic], parent: Json | None) -> list[Bucket]:
+        options, by_id = self.job.aggregation.options, {topic.id: topic for topic in topics}
+        queries = {topic.id: topic.rule.to_query(self.model.fields) for topic in topics}
+        written = []
+        for bucket in counted:
+            details = self.background.comparison(bucket, self.computed.total) if self.background else {}
+            if bucket.id == OTHER_ID and bucket.doc_count:
+                written.append(replace(bucket, filter=none_of(queries.values()), details=details))
+            elif bucket.doc_count >= options.min_doc_count:
+                topic = by_id[bucket.id]
+                query = within(parent, queries[topic.id]) if parent else queries[topic.id]
+                details |= {"rule": topic.rule} if options.rules else {}
+                subtopics = self.buckets(bucket.subtopics, topic.subtopics, query)
+                written.append(replace(bucket, filter=query, subtopics=subtopics, details=details))
+        return written

@@ -1,0 +1,108 @@
+"""What the backend is asked about the matches: their number, random samples, and the words of a sample."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+from msgspec import field
+
+from sidecar.errors import BackendError
+from sidecar.search.fetch.documents import chosen_hits
+from sidecar.search.fetch.fetcher import Fetcher
+from sidecar.search.fetch.hits import Identity
+from sidecar.search.fetch.window import Coverage
+from sidecar.search.request.search import Search
+from sidecar.search.scope.rules import TextField, holding
+from sidecar.search.scope.weights import Held
+from sidecar.search.wire.jsontext import Json, decode_for_reading, members
+
+# Every document has this number on disk, the same in each copy of a shard. `_id` would be loaded into
+# the heap, and Lucene's own numbers change with every merge.
+_SEQUENCE = "_seq_no"
+_MARK = "#"
+
+
+def sample_body(matches: Search, size: int, seed: int) -> Json:
+    """Each document draws a lot that it keeps, so the sample changes only by those that come or go."""
+    drawn = _lots(seed) | {"query": {"bool": {"filter": matches.body["query"]}}}
+    return matches.matching | {"query": {"function_score": drawn}, "size": size}
+
+
+def thinned(matches: Search, share: float, seed: int) -> Json:
+    """About this share of the matches, drawn apart from the sample that the rules were fitted to."""
+    drawn = _lots(~seed) | {"min_score": 1 - share}
+    return {"bool": {"must": matches.body["query"], "filter": {"function_score": drawn}}}
+
+
+def _lots(seed: int) -> Json:
+    return {"random_score": {"seed": seed, "field": _SEQUENCE}, "boost_mode": "replace"}
+
+
+@dataclass(frozen=True)
+class Census:
+    total: int
+    state: bytes  # changes whenever a match is added, updated or deleted
+
+
+async def take_census(fetcher: Fetcher, matches: Search, subject: str) -> Census:
+    """It asks for no hits, so the backend answers from its request cache until the index changes."""
+    aggregations = {"state": {"stats": {"field": _SEQUENCE}}}
+    body = matches.matching | {"size": 0, "aggs": aggregations}
+    return await fetcher.search(matches, body, subject, _read_census)
+
+
+def _read_census(answer: bytes) -> Census:
+    # A pattern that fits no index gives no aggregations at all.
+    for state in members(members(answer).get("aggregations", b"{}")).values():
+        return Census(int(bytes(members(state)["count"])), bytes(state))
+    return Census(0, b"")
+
+
+class _Hit(Identity, frozen=True):
+    matched_queries: list[str] = field(default_factory=list)
+
+
+class _Hits(msgspec.Struct):
+    hits: list[_Hit] = field(default_factory=list)
+
+
+class _Answer(Coverage):
+    found: _Hits = field(name="hits", default_factory=_Hits)
+
+
+_ANSWER = msgspec.json.Decoder(_Answer)
+
+
+async def entries_held(
+    fetcher: Fetcher,
+    search: Search,
+    identities: Sequence[Identity],
+    entries: list[str],
+    fields: Sequence[TextField],
+    subject: str,
+) -> Held:
+    """Ask the backend which of these documents hold which entries."""
+    held = np.zeros((len(identities), len(entries)), bool)
+    if not held.size:
+        return held
+    # As the filters of functions, named queries are no clauses, and run only on the hits.
+    named = [
+        {"filter": {"bool": {"filter": holding(entry, fields), "_name": f"{_MARK}{column}"}}, "weight": 1}
+        for column, entry in enumerate(entries)
+    ]
+    body = chosen_hits(search, identities) | {"_source": False}
+    body["query"] = {"bool": {"filter": [body["query"], {"function_score": {"functions": named}}]}}
+    rows = {identity: row for row, identity in enumerate(identities)}
+
+    def read(answer: bytes) -> Held:
+        found = decode_for_reading(answer, _ANSWER)
+        if len(found.found.hits) < len(rows) and (gap := next(found.gaps(subject), None)):
+            raise BackendError(gap)  # the missing documents would pass for ones without any of the words
+        for hit in found.found.hits:
+            if (row := rows.get(Identity(hit.index, hit.id, hit.routing))) is not None:
+                # A filtered alias may add names of its own.
+                held[row, [int(name[1:]) for name in hit.matched_queries if name[:1] == _MARK]] = True
+        return held
+
+    return await fetcher.search(search.lookup, body, subject, read)
