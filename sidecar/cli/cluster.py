@@ -44,7 +44,7 @@ Document = dict[str, Any]
 @inputs.file_flags
 @option_flags(_OPTIONS)
 def cluster(path: Path, as_json: bool, examples: int, html: Path | None, query: str, **flags: Any) -> None:
-    from sidecar.ingest.documents import sample_first, to_documents, with_passages
+    from sidecar.ingest.documents import sample_first, to_documents, with_excerpts
 
     if html:
         _check_report_path(html, path)
@@ -55,14 +55,14 @@ def cluster(path: Path, as_json: bool, examples: int, html: Path | None, query: 
     inputs.tell_notes(contents)
 
     query = query or contents.query
-    passages = with_passages(documents, query)
+    excerpts = with_excerpts(documents, query)
     if contents.ranked:
-        result = _topics(passages, query, options)
+        result = _topics(excerpts, query, options)
     else:
         options = parse_options(
-            ClusterOptions, {"sample_size": min(FILE_SAMPLE_SIZE, len(passages))} | chosen
+            ClusterOptions, {"sample_size": min(FILE_SAMPLE_SIZE, len(excerpts))} | chosen
         )
-        result = _topics(sample_first(passages, options.sample_size), query, options)
+        result = _topics(sample_first(excerpts, options.sample_size), query, options)
         _restore_order(result["clusters"], {document["id"]: row for row, document in enumerate(documents)})
 
     if html:

@@ -1,9 +1,7 @@
 """Records as the documents that the clustering engine takes, and the sample to find their topics in."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
 from typing import Any
 
 import xxhash
@@ -12,12 +10,7 @@ from sidecar.clustering.options import ClusterOptions
 from sidecar.errors import InvalidInput
 from sidecar.ingest.columns import Columns, texts_at
 from sidecar.ingest.records import Contents, Record
-
-PASSAGE_LENGTH = 1_500
-
-_BEFORE_MATCH = 400
-_MATCHES_COMPARED = 200
-_ENDING = 2  # letters of a long word that may differ, so that "printers" finds "printer" and "printed"
+from sidecar.search.fetch.excerpts import OPENING, QueryWords, excerpt
 
 Document = dict[str, Any]
 
@@ -58,37 +51,15 @@ def sample_first(documents: list[Document], size: int) -> list[Document]:
     return [documents[row] for row in sorted(rows[:size]) + rows[size:]]
 
 
-def with_passages(documents: list[Document], query: str) -> list[Document]:
-    """Each long text is cut to its opening or, if it holds words of the query, to a passage around them."""
-    words = sorted(set(re.findall(r"\w+", query.lower())), key=lambda word: (-len(word), word))[:20]
-    stems = [word[: max(5, len(word) - _ENDING)] for word in words if len(word) > 2 or len(words[0]) <= 2]
-    # Scripts without spaces show no start of a word.
-    pattern = re.compile("|".join(rf"\b{stem}" if stem < "\u0e00" else stem for stem in stems), re.IGNORECASE)
+def with_excerpts(documents: list[Document], query: str) -> list[Document]:
+    """Long texts are cut as a search cuts its hits: to their opening, or to passages around the query."""
+    words = QueryWords(query)
     cut = []
     for document in documents:
-        values = document["snippet"]
-        if len(text := values if isinstance(values, str) else "\n\n".join(values)) > PASSAGE_LENGTH:
-            document = document | {"snippet": _passage(text, _best_match(text, pattern) if stems else 0)}
-        cut.append(document)
+        values = [text] if isinstance(text := document["snippet"], str) else text
+        is_long = sum(map(len, values)) > OPENING
+        cut.append(document | {"snippet": excerpt(values, words).texts} if is_long else document)
     return cut
-
-
-def _best_match(text: str, pattern: re.Pattern[str]) -> int:
-    """The first of those that the most different words of the query follow closely."""
-    found = [(each.start(), each[0].lower()) for each in islice(pattern.finditer(text), _MATCHES_COMPARED)]
-    near = {at: {word for other, word in found if 0 <= other - at < _BEFORE_MATCH} for at, _ in found}
-    return max(near, key=lambda at: len(near[at]), default=0)
-
-
-def _passage(text: str, match: int) -> str:
-    start = match - _BEFORE_MATCH
-    if start <= 0:
-        start = 0
-    else:  # at a line if one is near, since a line's first mark shows a quote, or else at a word
-        start = next((at + 1 for mark in "\n " if (at := text.find(mark, start, match)) >= 0), start)
-    end = start + PASSAGE_LENGTH
-    last_space = text.rfind(" ", end - 40, end + 1)
-    return text[start : last_space if last_space > 0 and end < len(text) else end]
 
 
 def _texts(record: Record, names: Sequence[str]) -> str | list[str]:

@@ -27,7 +27,7 @@ def mbox(*messages):
     return b"".join(b"From ann@a.example Sat Jan 31 09:30:00 2026\n%b\n" % bytes(each) for each in messages)
 
 
-def pdf(*pages, info="", trailer=""):
+def pdf(*pages, info="", trailer="", heading_size=10):
     """Each page is its lines of Latin text, or None for a picture."""
     kids = " ".join(f"{5 + 2 * number} 0 R" for number in range(len(pages)))
     objects = [
@@ -37,9 +37,9 @@ def pdf(*pages, info="", trailer=""):
         f"<< {info} >>",
     ]
     for lines in pages:
-        shown = " ".join(f"<{line.encode('cp1252', 'replace').hex()}> Tj T*" for line in lines or ())
+        shown = " ".join(f"<{line.encode('cp1252', 'replace').hex()}> Tj /F 10 Tf T*" for line in lines or ())
         picture = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI Q"
-        content = picture if lines is None else f"BT /F 10 Tf 12 TL 40 750 Td {shown} ET"
+        content = picture if lines is None else f"BT /F {heading_size} Tf 12 TL 40 750 Td {shown} ET"
         resources = "/Resources << /Font << /F 3 0 R >> >>"
         objects.append(f"<< /Type /Page /Parent 2 0 R {resources} /Contents {len(objects) + 2} 0 R >>")
         objects.append(f"<< /Length {len(content)} >>\nstream\n{content}\nendstream")

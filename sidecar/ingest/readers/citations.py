@@ -20,25 +20,25 @@ class Style(NamedTuple):
 _STYLES = [
     Style(  # RIS
         "TY",
-        re.compile(r"([A-Z][A-Z\d])  ?-(?: (.*))?"),
+        re.compile(r"([A-Z][A-Z\d])\s\s?[-–](?:\s(.*))?"),
         {"title": "TI T1", "body": "AB N2", "date": "DA PY Y1", "author": "AU A1", "tags": "KW"}
         | {"journal": "JF JO T2", "doi": "DO", "url": "UR"},
     ),
     Style(  # Web of Science
         "PT",
-        re.compile(r"([A-Z][A-Z\d])(?: (?! *- )(.*))?"),
+        re.compile(r"([A-Z][A-Z\d])(?:\s(?!\s*[-–]\s)(.*))?"),
         {"title": "TI", "body": "AB", "date": "PY", "author": "AF AU", "tags": "DE ID"}
         | {"journal": "SO", "doi": "DI", "_id": "UT"},
     ),
     Style(  # PubMed
         "PMID",
-        re.compile(r"([A-Z]{2,4}) {0,2}-(?: (.*))?"),
+        re.compile(r"([A-Z]{2,4})\s{0,2}[-–](?:\s(.*))?"),
         {"title": "TI BTI", "body": "AB", "date": "DP", "author": "FAU AU", "tags": "OT MH"}
         | {"journal": "JT", "_id": "PMID"},
     ),
     Style(  # EndNote
         "%0",
-        re.compile(r"(%\S)(?: (.*))?"),
+        re.compile(r"(%\S)(?:\s(.*))?"),
         {"title": "%T", "body": "%X", "date": "%D", "author": "%A", "tags": "%K"}
         | {"journal": "%J", "doi": "%R", "url": "%U"},
     ),
@@ -49,7 +49,7 @@ _DATE = re.compile(r"([12]\d{3})(?:[/-](0[1-9]|1[0-2])\b)?")
 
 
 def is_tagged(head: bytes) -> bool:
-    return _style(head.replace(b"\0", b"").decode("latin-1").lstrip("\xef\xbb\xbf\xff\xfe")) is not None
+    return _style(head.replace(b"\0", b"").decode(errors="ignore").lstrip("\ufeff")) is not None
 
 
 def read_tagged(text: str, place: str, notes: list[str]) -> Contents:
@@ -61,7 +61,7 @@ def read_tagged(text: str, place: str, notes: list[str]) -> Contents:
 
 def _style(head: str) -> Style | None:
     """The one in which a reference begins near the top and has a title."""
-    lines = [line.rstrip() for line in head.splitlines() if line[:1].strip()]
+    lines = [line.rstrip() for line in head.splitlines() if line[:1].strip() and "\t" not in line]
     for style in _STYLES:
         tags = (found[1] if (found := style.line.fullmatch(line)) else "" for line in lines)
         if style.first_tag in islice(tags, _LINES_TO_SEARCH) and set(style.names["title"].split()) & set(

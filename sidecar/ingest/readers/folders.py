@@ -24,6 +24,7 @@ _HIDDEN = (".", "~$")  # the second marks the lock of a document that is open in
 _BYTES_FOR_PROCESSES = 2_000_000  # less is read sooner than they start
 _MOST_PROCESSES = 8
 _NAMED_PER_NOTE = 3
+_KINDS_NAMED = 12
 
 Progress = Callable[[Iterable[Any], int], Iterable[Any]]  # takes the files' outcomes and their number
 
@@ -46,9 +47,11 @@ def read_folder(root: Path, layout: Layout, progress: Progress = lambda steps, _
                 noted.setdefault(note, []).append(place)
     contents.notes += [f"{_some(places)}: {note}" for note, places in noted.items()]
     if left_out:
-        kinds = ", ".join(f"{kind} ({count:,})" for kind, count in left_out.most_common())
+        kinds = ", ".join(f"{kind} ({count:,})" for kind, count in left_out.most_common(_KINDS_NAMED))
         tables = " To load a table or JSON, name that file itself." if _TABLE_ENDINGS & set(left_out) else ""
-        contents.notes.append(f"Left out, as they are not documents: {kinds}.{tables}")
+        contents.notes.append(
+            f"Files left out because they are no documents: {left_out.total():,}, such as {kinds}.{tables}"
+        )
     return contents
 
 

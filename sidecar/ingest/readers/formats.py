@@ -99,7 +99,7 @@ def _read_prose(raw: bytes, place: str, layout: Layout, modified: str | None) ->
     notes: list[str] = []
     if mail.is_mbox(head):
         return mail.read_mbox(raw, place)
-    if mail.is_message(head):
+    if mail.is_message(head, PurePosixPath(place).suffix.lower()):
         return mail.read_message(raw, place)
     if carrot2.is_search_result(head):
         return carrot2.read_search_result(raw, place)

@@ -22,8 +22,10 @@ ENDINGS = {".eml", ".emlx", ".mbox"}
 # Apple Mail writes the length of the message before it, and its own notes after it.
 _PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:(\d+) *\n)?")
 _HEADERS = re.compile(rb"(?:[!-9;-~]++:.*+\n(?:[ \t].*+\n)*+)++")
-_SENDER = re.compile(rb"^from:", re.IGNORECASE | re.MULTILINE)
-_OTHER_HEADER = re.compile(rb"^(?:subject|date|message-id):", re.IGNORECASE | re.MULTILINE)
+# A memo may begin with From and Subject too, and its further such lines would be lost as headers.
+_SIGN_OF_MAIL = re.compile(
+    rb"^(?:from:.*@|message-id:|mime-version:|received:)", re.IGNORECASE | re.MULTILINE
+)
 # Not every program escapes a line of the body that begins with "From ", so a header must follow.
 _SEPARATOR = rb"From [^\n]{0,300}\n(?=[!-9;-~]+: )"
 _MBOX_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*" + _SEPARATOR)
@@ -42,9 +44,11 @@ def is_mbox(head: bytes) -> bool:
     return bool(start and is_message(head[start.end() :]))
 
 
-def is_message(head: bytes) -> bool:
+def is_message(head: bytes, ending: str = "") -> bool:
     headers = _HEADERS.match(_without_preamble(head))
-    return bool(headers and _SENDER.search(headers[0]) and _OTHER_HEADER.search(headers[0]))
+    if not headers or ending in ENDINGS:
+        return bool(headers)
+    return headers[0].count(b"\n") > 1 and bool(_SIGN_OF_MAIL.search(headers[0]))
 
 
 def read_message(raw: bytes, place: str) -> Contents:

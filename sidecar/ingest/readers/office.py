@@ -31,6 +31,9 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE,
 )
 _PDF_DATE = re.compile(r"(?:D:)?(\d{8})(?:(\d{6})(?:(Z)|([-+]\d\d)'?(\d\d))?)?")
+_LETTERS_ABOVE_TITLE = 500  # at most, the title included
+_TITLE_SCALE = 1.15
+_TITLE_LENGTHS = range(5, 200)  # not an initial, nor a whole paragraph
 _WORD_MARKS = {"p": "\n", "br": "\n", "cr": "\n", "tab": "\t", "noBreakHyphen": "-"}
 
 Fields = dict[str, Any]
@@ -82,6 +85,7 @@ def _pdf(raw: bytes, notes: list[str]) -> Fields:
     texts, pictures = [], 0
     with closing(pdf):
         about = pdf.get_metadata_dict()
+        title = _stated(about["Title"]) or (_largest_text(pdf[0].get_textpage()) if len(pdf) else "")
         for page in pdf:
             with closing(page):
                 texts.append(page.get_textpage().get_text_range().strip())
@@ -93,7 +97,19 @@ def _pdf(raw: bytes, notes: list[str]) -> Fields:
     # PDFium marks the hyphen of a word that was broken at the end of a line.
     body = re.sub("[\ufffe\x02\r]", "", "\n\n".join(filter(None, texts)))
     date = _pdf_date(about["CreationDate"] or about["ModDate"])
-    return _fields("PDF", [about["Title"]], body, date, about["Author"], about["Keywords"])
+    return _fields("PDF", [title], body, date, about["Author"], about["Keywords"])
+
+
+def _largest_text(page: Any) -> str:
+    """The first run of a page's largest letters, if they stand out as a title's do."""
+    letters = [page.get_text_range(at, 1) for at in range(min(page.count_chars(), _LETTERS_ABOVE_TITLE))]
+    boxes = {at: page.get_charbox(at, loose=True) for at, letter in enumerate(letters) if letter.isalpha()}
+    heights = {at: top - bottom for at, (_, bottom, _, top) in boxes.items()}
+    least = max(heights.values(), default=0) / _TITLE_SCALE
+    start = next((at for at in heights if heights[at] > least), 0)
+    end = next((at for at in heights if at > start and heights[at] <= least), start)
+    title = " ".join("".join(letters[start:end]).split())
+    return title if len(title) in _TITLE_LENGTHS else ""
 
 
 def _pdf_date(written: str) -> datetime | None:

@@ -48,6 +48,12 @@ def test_every_format_is_read_alike_by_one_process_and_by_several(tmp_path, monk
     assert read_folder(tmp_path, Layout()) == contents
 
 
+def test_a_memo_keeps_the_lines_that_look_like_headers_and_a_draft_is_mail(tmp_path):
+    text = "From: Ann\nSubject: Otters\nPlace: The river\n\nBring boots."
+    records = read_folder(write_folder(tmp_path, {"a.txt": text, "b.eml": text}), Layout()).records
+    assert [record.fields["body"] for record in records] == [text, "Bring boots."]
+
+
 def test_a_message_in_a_maildir_keeps_its_id_when_it_is_read(tmp_path):
     names = ["new/17.M1P2.host", "cur/16.M1P2.host:2,S", "tmp/18.M1P2.host", ".Sent/cur/15.host:2,", "old/1."]
     write_folder(tmp_path, dict.fromkeys(names, message("Otters", "Words")))

@@ -31,6 +31,11 @@ def test_a_title_that_a_program_made_up_yields_to_the_file_s_name():
     assert read(raw, "otter_survey.pdf")["title"] == "otter survey"
 
 
+def test_a_pdf_without_a_title_takes_its_largest_text():
+    raw = pdf(["Sea otters", "They float on kelp."], heading_size=20)
+    assert read(raw, "2301.04567.pdf")["title"] == "Sea otters"
+
+
 def test_pages_that_are_only_pictures_are_pointed_out():
     assert "only pictures" in read_bytes(pdf(["Cover"], None), Layout()).notes[0]
     assert read_bytes(pdf(["Cover"], []), Layout()).notes == []
