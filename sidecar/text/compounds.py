@@ -84,7 +84,7 @@ class Compounds(Struct, frozen=True):
         chosen: NDArray[np.intp],
     ) -> Tokens:
         """The token at each position gives way to `sizes` of the `chosen` pieces."""
-        numbers = np.array(tokens.lexicon.numbers_of(pieces), np.intp)
+        numbers = tokens.lexicon.numbers_of(pieces)
         analysis = analysed(tokens.lexicon, numbers, tokens.languages[0])
         # What is left of a compound need not be a word, so it is no label by itself.
         is_scrap = [bare(piece).lower() not in self.known for piece in pieces]

@@ -1,6 +1,7 @@
 """Keys are 64-bit hashes of text, the same in every process. They stand for stems in all later stages."""
 
 from collections.abc import Iterable
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ _SPARE_BITS = 6  # so that one slot in 64 or fewer is taken
 
 def keys_of(texts: Iterable[str]) -> NDArray[np.uint64]:
     """They are odd, which leaves 0 to mean no word."""
-    encoded = [text.encode(errors="replace") for text in texts]
+    encoded = map(str.encode, texts, repeat("utf-8"), repeat("replace"))
     return np.fromiter(map(xxh3_64_intdigest, encoded), np.uint64) | np.uint64(1)
 
 

@@ -4,29 +4,28 @@ The lexicon numbers its words. The numbers depend on what the process has seen b
 never decide an order. Keys, which are hashes of the text, do.
 """
 
+import struct
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Sequence
-from itertools import chain, pairwise
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sidecar.deadline import check_time
-from sidecar.text.chunks import ChunkMemory
-from sidecar.text.cleaning.fields import clean_snippet, clean_title
-from sidecar.text.words import BREAK, DIVIDER, FIELD_END, split_chunk
+from sidecar.text.cleaning.fields import clean
+from sidecar.text.words import BREAK, DIVIDER, FIELD_END, MAX_WORD_LENGTH, split_chunk
 
 DIVIDER_NUMBER, FIELD_END_NUMBER = 1, 2
 MAX_WORDS = 80_000
 MAX_TOKENS = 3_000_000
-MAX_CHUNK_ENTRIES = 500_000
 MAX_COLUMN_BYTES = 60_000_000  # each language that is met adds a column or two
 
 _BREAKS = [BREAK, DIVIDER, FIELD_END]
-_FIELD_END = f" {FIELD_END} ".encode(errors="surrogateescape")
-_TOKEN = np.dtype(np.int32)
+_NUMBER = struct.Struct("i")
+_CHUNKS_FOR_A_WORD = 2  # "otter" and "otter,"
+_HITS_KEPT_AT_ONCE = 50
 _TOKENS_FOR_A_HIT = 50  # take as much memory as its entry does
 _BATCH = 2_000  # words between two looks at the clock
 
@@ -45,48 +44,72 @@ class _Column:
         self.filled[: len(_BREAKS)] = True
 
 
+class _Numbers(dict[str, bytes]):
+    """Each word's number as four bytes, which join quicker than integers do. A new word gets the next one."""
+
+    def __init__(self) -> None:
+        self.words: list[str] = []
+
+    def __missing__(self, word: str) -> bytes:
+        number = self[word] = _NUMBER.pack(len(self.words))
+        self.words.append(word)
+        return number
+
+
+class _Chunks(dict[bytes, bytes]):
+    """The numbers of the words in each chunk of text between spaces."""
+
+    def __init__(self, numbers: _Numbers) -> None:
+        self._number_of = numbers.__getitem__
+        self[b"\xff"] = _NUMBER.pack(FIELD_END_NUMBER)
+
+    def __missing__(self, chunk: bytes) -> bytes:
+        words = b"".join(map(self._number_of, split_chunk(chunk.decode())))
+        if len(chunk) <= MAX_WORD_LENGTH:
+            self[chunk] = words
+        return words
+
+
 class Lexicon:
     def __init__(self) -> None:
-        self.words = list(_BREAKS)
-        self._numbers = {word: number for number, word in enumerate(self.words)}
-        self._chunks = ChunkMemory()
+        self._numbers = _Numbers()
+        self._chunks = _Chunks(self._numbers)
         self._columns: dict[Hashable, _Column] = {}
-        # The bytes of each hit's word numbers, by Python's salted hash of its text. The oldest is first.
+        # The words of each hit, by Python's salted hash of its text. The one read last comes last.
         self._hits: OrderedDict[int, bytes] = OrderedDict()
         self._tokens = self._column_bytes = 0
         self._lock = threading.Lock()
+        self.words = self._numbers.words
+        self.numbers_of(_BREAKS)
 
     @property
     def is_full(self) -> bool:
         return (
             len(self.words) > MAX_WORDS
+            or len(self._chunks) > _CHUNKS_FOR_A_WORD * MAX_WORDS
             or self._tokens > MAX_TOKENS
-            or len(self._chunks) > MAX_CHUNK_ENTRIES
             or self._column_bytes > MAX_COLUMN_BYTES
         )
 
     def read(self, hits: Sequence[tuple[str, str]]) -> NDArray[np.intp]:
         """The words of each title and snippet after cleaning, with FIELD_END after each."""
         hashes = list(map(hash, hits))
-        new = {key: hit for key, hit in zip(hashes, hits, strict=True) if key not in self._hits}
-        learnt = self._read_anew(list(new.values())) if new else []
+        # One step for all hits and then the next is a fifth quicker than hit after hit.
+        cleaned = {key: clean(*hit) for key, hit in zip(hashes, hits, strict=True) if key not in self._hits}
+        new = {key: self._split(fields) for key, fields in cleaned.items()}
         with self._lock:
-            self._remember(list(new), learnt)
+            self._remember(new)
             for key in hashes:
                 self._hits.move_to_end(key)
-        return np.frombuffer(b"".join(map(self._hits.__getitem__, hashes)), _TOKEN).astype(np.intp)
+        return _unpack(map(self._hits.__getitem__, hashes))
 
-    def split(self, fields: list[str]) -> NDArray[np.int32]:
-        """The words of each field as it stands, with FIELD_END after each."""
-        text = _FIELD_END.join([*(field.encode(errors="replace") for field in fields), b""])
-        return self._chunks.words(text, self._split_chunks)
+    def split(self, texts: list[str]) -> NDArray[np.intp]:
+        """The words of each text as it stands, with FIELD_END after each."""
+        return _unpack([self._split(texts)])
 
-    def numbers_of(self, words: list[str]) -> list[int]:
+    def numbers_of(self, words: list[str]) -> NDArray[np.intp]:
         with self._lock:
-            new = [word for word in dict.fromkeys(words) if word not in self._numbers]
-            self.words += new
-            self._numbers.update(zip(new, range(len(self._numbers), len(self.words)), strict=True))
-        return list(map(self._numbers.__getitem__, words))
+            return _unpack(map(self._numbers.__getitem__, words))
 
     def column(self, name: Hashable, words: NDArray[np.intp], analyse: Analysis) -> NDArray[Any]:
         """A fact about each of these words. `analyse` works it out for new ones."""
@@ -95,7 +118,7 @@ class Lexicon:
             column = self._grown(name, analyse)
         filled = column.filled.take(words)
         if not filled.all():
-            missing = np.unique(words[~filled])
+            missing = np.unique(words.compress(~filled))
             for start in range(0, len(missing), _BATCH):
                 check_time()
                 batch = missing[start : start + _BATCH]
@@ -107,54 +130,37 @@ class Lexicon:
     def newer_half(self) -> "Lexicon":
         """A lexicon of the hits that were read last, and all that is known of their words."""
         with self._lock:
-            hashes, hits = list(reversed(self._hits)), list(reversed(self._hits.values()))
+            hits = list(self._hits.items())
             columns = dict(self._columns) if self._column_bytes <= MAX_COLUMN_BYTES else {}
-        is_kept, kept_hits, tokens = np.zeros(len(self.words), bool), 0, 0
-        is_kept[: len(_BREAKS)] = True
-        while kept_hits < len(hits):
-            batch = hits[kept_hits : kept_hits + 50]
-            words = np.frombuffer(b"".join(batch), _TOKEN)
+        is_kept, first, tokens = np.arange(len(self.words)) < len(_BREAKS), len(hits), 0
+        while first > 0:
+            batch = hits[max(first - _HITS_KEPT_AT_ONCE, 0) : first]
+            words = _unpack(words for _, words in batch)
             tokens += len(words) + _TOKENS_FOR_A_HIT * len(batch)
             count = np.count_nonzero(is_kept) + len(np.unique(words[~is_kept[words]]))
             if 2 * tokens > MAX_TOKENS or 2 * count > MAX_WORDS:
                 break
-            is_kept[words], kept_hits = True, kept_hits + len(batch)
-        return self._copy(is_kept, hashes[:kept_hits][::-1], hits[:kept_hits][::-1], columns)
+            is_kept[words], first = True, first - len(batch)
 
-    def _copy(
-        self,
-        is_kept: NDArray[np.bool_],
-        hashes: list[int],
-        hits: list[bytes],
-        columns: dict[Hashable, _Column],
-    ) -> "Lexicon":
-        copy, kept, renumbered = Lexicon(), is_kept.nonzero()[0], (is_kept.cumsum() - 1).astype(_TOKEN)
-        copy.numbers_of([self.words[number] for number in kept.tolist()])
-        copy._remember(hashes, [renumbered.take(np.frombuffer(hit, _TOKEN)).tobytes() for hit in hits])
+        newer, kept, renumbered = Lexicon(), is_kept.nonzero()[0], (is_kept.cumsum() - 1).astype(np.intc)
+        newer.numbers_of([self.words[number] for number in kept.tolist()])
+        newer._remember({key: renumbered[_unpack([words])].tobytes() for key, words in hits[first:]})
         for name, column in columns.items():
             known = kept[kept < len(column.filled)]
-            # Another thread may be filling the column, and it writes the values first.
-            filled = column.filled[known]
-            copy._add_column(name, _Column(column.values[known], filled, len(kept)))
-        return copy
+            filled = column.filled[known]  # before the values, since another thread may be adding some
+            newer._add_column(name, _Column(column.values[known], filled, len(kept)))
+        return newer
 
-    def _read_anew(self, hits: list[tuple[str, str]]) -> list[bytes]:
-        fields = []
-        for title, snippet in hits:
-            check_time()
-            fields += [clean_title(title), clean_snippet(snippet)]
-        words = self.split(fields)
-        ends = ((words == FIELD_END_NUMBER).nonzero()[0][1::2] + 1) * _TOKEN.itemsize
-        packed = words.tobytes()
-        return [packed[start:end] for start, end in pairwise([0, *ends.tolist()])]
+    def _split(self, texts: Iterable[str]) -> bytes:
+        check_time()
+        # No UTF-8 text holds the byte that stands between them.
+        chunks = b" \xff ".join([*[text.encode(errors="replace") for text in texts], b""]).split()
+        with self._lock:
+            return b"".join(map(self._chunks.__getitem__, chunks))
 
-    def _remember(self, hashes: list[int], hits: list[bytes]) -> None:
-        self._hits.update(zip(hashes, hits, strict=True))
-        self._tokens += sum(map(len, hits)) // _TOKEN.itemsize + _TOKENS_FOR_A_HIT * len(hits)
-
-    def _split_chunks(self, chunks: list[str]) -> tuple[list[int], list[int]]:
-        words = list(map(split_chunk, chunks))
-        return list(map(len, words)), self.numbers_of(list(chain.from_iterable(words)))
+    def _remember(self, hits: dict[int, bytes]) -> None:
+        self._hits.update(hits)
+        self._tokens += sum(map(len, hits.values())) // _NUMBER.size + _TOKENS_FOR_A_HIT * len(hits)
 
     def _grown(self, name: Hashable, analyse: Analysis) -> _Column:
         with self._lock:
@@ -166,6 +172,10 @@ class Lexicon:
         self._columns[name] = column
         self._column_bytes = sum(each.values.nbytes for each in self._columns.values())
         return column
+
+
+def _unpack(packed: Iterable[bytes]) -> NDArray[np.intp]:
+    return np.frombuffer(b"".join(packed), np.intc).astype(np.intp)
 
 
 _shared = Lexicon()

@@ -148,7 +148,7 @@ def analysed(lexicon: Lexicon, words: NDArray[np.intp], code: str) -> NDArray[An
 def stem_keys(texts: list[str], language: str) -> list[tuple[int, ...]]:
     """The keys of each text's words, for a query or the entries of a dictionary."""
     lexicon = shared_lexicon()
-    words = lexicon.split(texts).astype(np.intp)
+    words = lexicon.split(texts)
     analysis = analysed(lexicon, words, language)
     keys = analysis["key"].copy()
     names = _names(analysis["grade"], analysis["case"])[0]

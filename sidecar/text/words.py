@@ -15,7 +15,7 @@ from sidecar.deadline import check_time
 
 BREAK = "."
 DIVIDER = "|"  # a break that may set a site's name apart in a title
-FIELD_END = "\udcff"  # no valid text holds it
+FIELD_END = "\0"
 GLUE = "\1"  # the joiner of words with nothing between them, as in Chinese
 TAG = "#"  # leads a hashtag or a piece of a file name, in which several words may run together
 MAX_WORD_LENGTH = 40
@@ -23,31 +23,34 @@ UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanma
 
 _SPELT_JOINERS = {"-": "-", "/": "/", "\u200c": "\u200c", GLUE: "", TAG: " "}
 _JOINERS = "".join(_SPELT_JOINERS)
-_WHOLE_CHUNKS = {"&": "&", FIELD_END: FIELD_END} | dict.fromkeys(
-    ["|", "||", "-", "--", "–", "—", "::", "·", "•", "»", "~"], DIVIDER
-)
-_CLOSING = '.,;:!?)"”'
+_DIVIDERS = frozenset(["|", "||", "-", "--", "–", "—", "::", "·", "•", "»", "~"])
+_QUOTES = "\"'’‘“”`*"
+_OPENING, _CLOSING = "(>" + _QUOTES, ".,;:!?)" + _QUOTES
 # The last are the optional vowel signs of Hebrew and Arabic, and the stroke that stretches a word.
 _INVISIBLE = re.compile(r"[\u00ad\u200b\u200e\u200f\u2060\ufeff\ufe0f™®©\u05b0-\u05bd\u0640\u064b-\u0652]")
+# Python's own engine is three times as quick as `regex` here, but its \w lacks the marks of Indic scripts.
+_MARKS = "".join(regex.findall(r"\p{M}", "".join(map(chr, range(0x300, 0x3100)))))
+_LETTER, _CAPITAL, _VOWEL = rf"[\w\u200d{_MARKS}]", "[A-ZÀ-ÞА-Я]", "[aeiouyhàâéèêîôœ]"
 # Normalising a row of marks takes quadratic time, and no language writes so many on one letter.
-_EXCESS_MARKS = regex.compile(r"(?<=[\p{M}\uff9e\uff9f]{8})[\p{M}\uff9e\uff9f]++")
-_LETTER = rf"[[\w\u200d]--[{UNSPACED}\u200c]]"
-_PIECE = regex.compile(
+_EXCESS_MARKS = regex.compile(r"([\p{M}\uff9e\uff9f]{8})[\p{M}\uff9e\uff9f]++")
+_UNSPACED_TEXT = regex.compile(rf"([{UNSPACED}][{UNSPACED}\p{{M}}]*+)")
+_PIECE = re.compile(
     rf"""
-      (?P<unspaced> [{UNSPACED}][{UNSPACED}\p{{M}}]*+ )
-    | (?P<word> (?:[cdjlmnst]|\w{{0,4}}qu|Qu|dell|nell|all|dall|sull|un)['’](?=[aeiouyhàâéèêîôœ]|\p{{Lu}})
-        | [CDJLMNS]['’](?=[aeiouyhàâéèêîôœ]) | L['’](?=\p{{Lu}})
-        | (?:\p{{Lu}}\.){{2,}}+(?!\w) | (?:Mrs?|Ms|Dr|St|Mt|Jr|vs|e\.g|i\.e)\.
+      (?P<joiner> (?<={_LETTER})[-/\u200c] | (?<![\w&])\#(?=[\d_]*+[^\W\d_]) )?
+      (?P<word> (?=\w{{1,6}}['’])
+          (?: (?:[cdjlmnstL]|\w{{0,4}}qu|Qu|dell|nell|all|dall|sull|un)['’](?={_VOWEL}|{_CAPITAL})
+            | [CDJMNS]['’](?={_VOWEL}) )
+        | (?:{_CAPITAL}\.){{2,}}+(?!\w) | (?:Mrs?|Ms|Dr|St|Mt|Jr|vs|e\.g|i\.e)\.
         | (?:(?<![\w.])\.(?=NET\b|[Nn]et\b))? {_LETTER}++
-          (?: [.'’&]{_LETTER}++ | (?<=\d)[,:]\d++ | -\d{_LETTER}*+ | (?<=(?<!\w)\w)[-/]{_LETTER}++
-            | -\p{{Lu}}(?!\w) )*+
-          (?: \+\+ | (?<=\p{{L}})\#(?!\w) | <[\w,.<>\[\]]{{1,30}}> )? )
-    | (?P<joiner> (?<=\w)[-/\u200c](?=\w) | (?<![\w&])\#(?=_*+\p{{L}}|\d++[_\p{{L}}]) )
-    | (?P<quote> ["'’‘“”`*\u200c]++ )
-    | (?P<other> \|  | [^\w|.\#]++ | . )
+          (?: [.'’&]{_LETTER}++ | (?<=\d)[,:]\d++ | -\d{_LETTER}*+ | (?<=(?<!{_LETTER})\w)[-/]{_LETTER}++
+            | -{_CAPITAL}(?!\w) )*+
+          (?: \+\+ | (?<=[^\W\d])\#(?!\w) | <[\w,.<>\[\]]{{1,30}}> )? )
+    | [{_QUOTES}\u200c]++
+    | (?P<other> \| | .[^\w|.\#]*+ )
     """,
-    regex.VERBOSE | regex.VERSION1 | regex.DOTALL,
+    re.VERBOSE | re.DOTALL,
 )
+_SIGN_OF_MACHINE_TEXT = re.compile(r"[\d@]|[.:][\w/]")
 _MACHINE_TEXT = re.compile(
     r"""
       (?<![\w.+-])
@@ -82,15 +85,20 @@ _HANGUL_ENDING = regex.compile(
 
 
 def split_chunk(chunk: str) -> list[str]:
-    # Four chunks in five are a word of an alphabet, with perhaps some punctuation around it.
-    word = chunk.rstrip(_CLOSING)
-    if 3 < len(word) <= MAX_WORD_LENGTH and word.isalpha() and (word.isascii() or max(word) < "\u0590"):
-        return [word, BREAK] if chunk[len(word) :].strip('"”') else [word]
-    check_time()
-    if chunk.isascii() or chunk == FIELD_END:
+    # Most chunks are one word of an alphabet, with perhaps some punctuation around it.
+    opened = chunk.rstrip(_CLOSING)
+    word = opened.lstrip(_OPENING)
+    is_plain = word.isalpha() and len(word) <= MAX_WORD_LENGTH and (word.isascii() or max(word) < "\u0590")
+    if is_plain and word is chunk:
+        return [word]
+    if is_plain and len(word) > len("Mrs"):
+        before = [BREAK] if opened[: -len(word)].strip(_QUOTES) else []
+        return [*before, word, BREAK] if chunk[len(opened) :].strip(_QUOTES) else [*before, word]
+    if chunk.isascii():
         return _words(chunk)
-    normal = unicodedata.normalize("NFKC", _EXCESS_MARKS.sub("", _INVISIBLE.sub("", chunk)))
-    return [word for part in normal.split() for word in _words(part)]
+    check_time()
+    normal = unicodedata.normalize("NFKC", _EXCESS_MARKS.sub(r"\1", _INVISIBLE.sub("", chunk)))
+    return [word for part in normal.split() for word in _words_of_any_script(part)]
 
 
 def bare(word: str) -> str:
@@ -106,44 +114,59 @@ def spelt(words: list[str]) -> str:
     return text
 
 
-def _words(chunk: str) -> list[str]:
-    if chunk in _WHOLE_CHUNKS:
-        return [_WHOLE_CHUNKS[chunk]]
-    name, _, extension = chunk.rstrip(_CLOSING).rpartition(".")
-    if name and extension.lower() in _DOCUMENT_TYPES:
-        return [*_words_of_name(name.replace("\\", "/").rpartition("/")[2]), BREAK]
+def _words_of_any_script(chunk: str) -> list[str]:
+    name = _document_name(chunk)
+    if name:
+        return _words_of_name(name)
     words: list[str] = []
-    joiner = ""
-    for piece in _PIECE.finditer(_MACHINE_TEXT.sub(";", chunk) if len(chunk) > 3 else chunk):
-        kind, text = piece.lastgroup, piece[0]
-        if kind == "joiner":
-            joiner = text
-        elif kind == "word" and joiner == TAG:
-            words += _words_of_name(text)
-            joiner = GLUE
-        elif kind == "unspaced" or (kind == "word" and len(text) <= MAX_WORD_LENGTH and text.strip("_")):
-            first, *rest = _segments(text) if kind == "unspaced" else _without_ending(text)
-            words += [joiner + first, *[GLUE + word for word in rest]]
-            joiner = GLUE
-        elif text == "|":
-            words.append(DIVIDER)
-        elif kind != "quote":
-            words += [] if words[-1:] == [BREAK] else [BREAK]
-            joiner = ""
+    # Text that is written without spaces takes turns with other text.
+    for turn, text in enumerate(_UNSPACED_TEXT.split(chunk)):
+        found = _segments(text) if turn % 2 else _words(text)
+        if found and words and found[0] not in (BREAK, DIVIDER) and found[0][0] not in _JOINERS:
+            found[0] = GLUE + found[0]
+        words += found
     return words
+
+
+def _words(chunk: str) -> list[str]:
+    if chunk in _DIVIDERS or chunk == "&":
+        return [chunk if chunk == "&" else DIVIDER]
+    if _SIGN_OF_MACHINE_TEXT.search(chunk):
+        if name := _document_name(chunk):
+            return _words_of_name(name)
+        chunk = _MACHINE_TEXT.sub(";", chunk)
+    words: list[str] = []
+    glue = ""
+    for joiner, word, other in _PIECE.findall(chunk):
+        if joiner == TAG:
+            words += _words_of_name(word)
+        elif 0 < len(word) <= MAX_WORD_LENGTH and word.strip("_"):
+            if word[-1] >= "가" and (parts := _HANGUL_ENDING.fullmatch(word)):
+                word, ending = filter(None, parts.groups())
+                words += [(joiner or glue) + word, GLUE + ending]
+            else:
+                words.append((joiner or glue) + word)
+            glue = GLUE
+        elif word or other:
+            words.append(DIVIDER if other == "|" else BREAK)
+            glue = ""
+    return words
+
+
+def _document_name(chunk: str) -> str:
+    """The name of a file without its folder and type, if the chunk is one."""
+    path, _, extension = chunk.rstrip(_CLOSING).rpartition(".")
+    return path.replace("\\", "/").rpartition("/")[2] if extension.lower() in _DOCUMENT_TYPES else ""
 
 
 def _words_of_name(name: str) -> list[str]:
     pieces = _NAME_PIECE.findall(_MACHINE_TEXT.sub(";", name.replace("_", " ")))
-    return [TAG + word if word.isalnum() else word for piece in pieces for word in _words(piece)]
+    words = [word for piece in pieces for word in split_chunk(piece)]
+    return [TAG + word if word.isalnum() else word for word in words]
 
 
 def _segments(text: str) -> list[str]:
     # ICU's dictionaries cover these scripts whatever the locale. Slices keep its work linear.
     slices = (text[start : start + 500] for start in range(0, len(text), 500))
-    return [word[:MAX_WORD_LENGTH] for part in slices for word in WordBreaker(part, "zh")]
-
-
-def _without_ending(word: str) -> list[str]:
-    match = _HANGUL_ENDING.fullmatch(word) if word[-1] >= "가" else None
-    return [part for part in match.groups() if part] if match else [word]
+    first, *rest = [word[:MAX_WORD_LENGTH] for part in slices for word in WordBreaker(part, "zh")]
+    return [first, *[GLUE + word for word in rest]]

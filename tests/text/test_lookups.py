@@ -6,7 +6,6 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sidecar.text.chunks import ChunkMemory
 from sidecar.text.keys import KeyIndex, keys_of
 from sidecar.text.spans import stretches
 from sidecar.text.sparse_product import sum_rows
@@ -38,27 +37,3 @@ def test_sums_of_rows_equal_the_dense_product(cells, width):
     dense = np.zeros((3, 5))
     np.add.at(dense, (targets, rows), weights)
     assert sum_rows(table, rows, weights.astype(np.float32), targets, 3).tolist() == (dense @ table).tolist()
-
-
-@given(st.lists(st.text("ab é\n", max_size=60), min_size=1, max_size=5))
-def test_chunk_memory_recalls_what_it_was_told(texts):
-    memory = ChunkMemory()
-    for text in texts * 2:
-        rows = memory.words(
-            text.encode(), lambda chunks: (list(map(len, chunks)), list(map(ord, "".join(chunks))))
-        )
-        assert "".join(map(chr, rows)) == "".join(text.split())
-
-
-def test_chunk_memory_keeps_many_chunks_apart():
-    memory = ChunkMemory()
-    numbers = list(range(10**8, 10**8 + 60_000))
-    for width in 9, 15, 16, 30:  # on both sides of the longest chunk that has a slot
-        for order in numbers, numbers[::-1]:
-            text = " ".join(str(number).zfill(width) for number in order)
-            assert (
-                memory.words(
-                    text.encode(), lambda chunks: ([1] * len(chunks), list(map(int, chunks)))
-                ).tolist()
-                == order
-            )

@@ -2,11 +2,12 @@
 
 import re
 
+from sidecar.deadline import check_time
 from sidecar.text.cleaning.mail import message_bodies, without_reply_prefixes
 from sidecar.text.cleaning.markup import strip_markup
 
 _PARAGRAPH = " ¶ "  # punctuation like any other, so no phrase runs across it
-_BLANK_LINES = re.compile(r"\n[ \t]*+\n\s*+")
+_BLANK_LINES = re.compile(r"\n[ \t]*+\n")
 _RUN_TOGETHER = re.compile(r"(?=\w*?(?:_|[a-z][A-Z]))[\w-]++")
 _RETWEET = re.compile(r"RT(?<!\wRT) (?=@)")
 
@@ -31,11 +32,16 @@ _LOG_LEVEL = re.compile(r"\b(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|SEVERE
 _LOG_VARIABLE = re.compile(r"\[[^\s\[\]]*+\]|(?<!\S)(?![45][0-2]\d(?!\S))(?=[^\s\d\[]*+\d)\S++")
 
 _HYPHENATION = re.compile(
-    r"[-\u00ad](?<=[^\W\dA-Z_]{2}.)(?:[ \t]*+\n[ \t]*+| )(?=[^\W\dA-Z_]{2})"
+    r"-(?<=[^\W\dA-Z_]{2}.)(?:[ \t]*+\n[ \t]*+| )(?=[^\W\dA-Z_]{2})"
     # "pre- and post-war" leaves a part of a word out, and "this- the" is a dash.
     r"(?!(?:and|or|to|the|it|but|und|oder|bzw|sowie|bis|en|of|och|og|eller|ja|tai|et|ou)\b)"
 )
 _QUOTED_PRINTABLE = re.compile(r"=(?:\n|(?P<space>20|09|0[AD]))")
+
+
+def clean(title: str, snippet: str) -> tuple[str, str]:
+    check_time()
+    return clean_title(title), clean_snippet(snippet)
 
 
 def clean_title(title: str) -> str:
@@ -59,11 +65,11 @@ def clean_snippet(snippet: str) -> str:
 
 
 def _readable(text: str) -> str:
-    return strip_markup(text).replace("\r\n", "\n")
+    return strip_markup(text).replace("\r", "").replace("：", ": ").replace("\u00ad\n", "")
 
 
 def _finished(text: str) -> str:
-    text = _HYPHENATION.sub("", text) if "\u00ad" in text or "-" in text else text
+    text = _HYPHENATION.sub("", text) if "-" in text else text
     text = _RETWEET.sub("", text) if "RT @" in text else text
     return _BLANK_LINES.sub(_PARAGRAPH, text) if "\n" in text else text
 

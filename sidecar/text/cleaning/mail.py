@@ -14,7 +14,7 @@ from sidecar.text.cleaning.signatures import CLOCK_TIME, is_prose, without_greet
 _REPLY_PREFIX = re.compile(
     r"(?:(?<!\w)(?:re|fwd?|aw|wg|antw|antwort|doorst|sv|vb|vl|tr|rv|res|enc|rif|odp|pd|ynt|ilt|vá|atb"
     r"|отв|ответ|пересл|απ|σχετ|πρθ|השב|הועבר|رد|(?<=\()was|^vs)|回复|回覆|答复|转发|轉寄|返信|転送|회신|전달|답장)"
-    r"(?:[\[(^]\d++[\])]?)?\s?[:：]",
+    r"(?:[\[(^]\d++[\])]?)?\s?:",
     re.IGNORECASE,
 )
 _PEOPLE_FIELDS = frozenset([
@@ -31,11 +31,11 @@ _MESSAGE_END = "\f"
 _QUOTE_MARKS = re.compile(r"\n[ \t]*+(?:\w{0,3}+>|[|:](?![-)|]))[ \t>|:]*+")
 _BANNER = re.compile(r"----++ ?[^\W\d](?:[^\n-]|-(?!--)|\n(?!\s*\n)){1,120}+---++")
 _INTRODUCING_COLON = re.compile(
-    r"[:：](?:(?P<quote>\s*+(?:>|(?<=\n)[|:]))|[ \t]*+(?:\n|$)|(?<=writes:)|(?<=wrote:))"
+    r":(?:(?P<quote>\s*+(?:>|(?<=\n)[|:]))|[ \t]*+(?:\n|$)|(?<=writes:)|(?<=wrote:))"
 )
-_LAST_SENTENCE = re.compile(r".*(?:[^\W\d_A-Z]{4}[.!?] |。| >)")
+_SENTENCE_END = re.compile(r"[.!?。>](?:(?<=[^\W\d_A-Z]{4}.) |(?<=。)|(?<= >))")
 _SIGN_OF_A_HEADER = re.compile(r":(?:[0-5]\d|(?<=From:)|(?<=To:))")
-_FIELD_COLON = re.compile(r":(?=\*?\s)|：")
+_FIELD_COLON = re.compile(r":(?=\*?\s)")
 _LAST_VALUE = re.compile(r".*+(?:\n.*[;@/].*+)*+")
 _SENDER = re.compile(r"(?:(?<!\S)(?:[^\sa-z]\S*+|\S+@\S++|[a-z]{2})(?<![.!?])\s++){1,8}\S*+$")
 _LONGEST_ATTRIBUTION = 200
@@ -48,14 +48,15 @@ class _Field(NamedTuple):
 
 
 def without_reply_prefixes(text: str) -> str:
-    return _REPLY_PREFIX.sub(" ", text) if ":" in text or "：" in text else text
+    end = text.rfind(":") + 1
+    return _REPLY_PREFIX.sub(" ", text[:end]) + text[end:] if end else text
 
 
 def message_bodies(text: str) -> str:
     """What people wrote, in a message and in the earlier ones that it quotes."""
     if "----" in text:
         text = _BANNER.sub(_MESSAGE_END, text)
-    if ":" in text or "：" in text:
+    if ":" in text:
         text = _cut(text, _attributions(text))
     if "\n" in text:
         text = _QUOTE_MARKS.sub("\n", text)
@@ -83,8 +84,9 @@ def _attributions(text: str) -> Iterator[tuple[int, int]]:
         above = max(earliest, text.rfind("\n", earliest, max(start - 1, 0)) + 1)
         if colon.start() - start < 40 and "@" in text[above:start] and ":" not in text[start - 3 : start]:
             start = above  # the line was wrapped
-        elif sentence := _LAST_SENTENCE.match(text, start, colon.start()):
-            start = sentence.end()
+        else:
+            for sentence_end in _SENTENCE_END.finditer(text, start, colon.start()):
+                start = sentence_end.end()
         line = text[start : colon.start()]
         words = line.split()
         if not words or words[-1].lower() in _PEOPLE_FIELDS or words[-1].lower() in _SUBJECT_FIELDS:

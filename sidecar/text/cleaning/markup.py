@@ -52,7 +52,7 @@ def strip_markup(text: str) -> str:
     """Inline tags vanish without splitting a word, and a block leaves a blank line."""
     if "&" in text:
         text = _ENTITY.sub(lambda entity: _character(entity[1]), text)
-    if ">" in text and (cut := _CUT_START.match(text)):
+    if _ends_a_tag(text) and (cut := _CUT_START.match(text)):
         text = text[cut.end() :]
     if "<" in text:
         text = _TAG.sub(_replace_tag, _CUT_END.sub("", _HIDDEN.sub(" ", text)))
@@ -64,6 +64,12 @@ def strip_markup(text: str) -> str:
 def plain_text(text: str) -> str:
     """One line of text to show to a person."""
     return " ".join(strip_markup(text).encode(errors="replace").decode().split())
+
+
+def _ends_a_tag(text: str) -> bool:
+    """Whether the first ">" may close a tag. In mail it mostly opens a quotation."""
+    end = text.find(">")
+    return end > 0 and text[end - 1] in "\"'/teTE"
 
 
 @lru_cache(1_000)

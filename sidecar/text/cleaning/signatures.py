@@ -7,7 +7,7 @@ CLOCK_TIME = re.compile(r":(?<=\d:)[0-5]\d")
 _GREETING = re.compile(r"\s*+(?:[^\s,]++[ \t]?){1,4}[,，][ \t]*+\n")
 # The line "-- " is the standard way to begin a signature.
 _DELIMITED = re.compile(r"\n-- ?\n(?:(?s:.){0,400}+\Z|\s*+(?:.*\S.*+\n?){1,8}+)")
-_CONTACT = re.compile(r"@|\d{3}[-. ]\d{4}|www\.")
+_PHONE_NUMBER = re.compile(r"\d(?<=\d{3}[-. ]\d)\d{3}")
 _SENTENCE_END = re.compile(r"(?:(?<!\S)[^\W\d_A-Z]++[.?!]++|[。？！])\W*+$")
 _MOST_LINES = 10
 
@@ -49,7 +49,9 @@ def _without_closing(message: str) -> str:
 def _ends_the_body(line: str) -> bool:
     if len(line) > 120:
         return True
-    return bool(is_prose(line) or _SENTENCE_END.search(line)) and not _CONTACT.search(line)
+    if not line or "@" in line or "www." in line:
+        return False
+    return bool(is_prose(line) or _SENTENCE_END.search(line[-25:])) and not _PHONE_NUMBER.search(line)
 
 
 def _is_finished(line: str) -> bool:

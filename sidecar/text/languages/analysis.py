@@ -78,8 +78,8 @@ def _case(word: str, grade: int, reader: Language) -> int:
 def _readers(words: list[str], code: str) -> Iterator[tuple[Language, NDArray[np.intp], list[str]]]:
     """Which language reads which words, and their places: this one, except for words in another script."""
     by_script: defaultdict[str | None, list[int]] = defaultdict(list)
-    for place, script in enumerate(map(script_of, words)):
-        by_script[script].append(place)
+    for place, word in enumerate(words):
+        by_script[None if word.isascii() else script_of(word)].append(place)
     for script, places in by_script.items():
         codes = SCRIPT_LANGUAGES[script] if script else ("en",) if code in _NOT_LATIN else (code,)
         yield language(code if code in codes else codes[0]), np.array(places), [words[n] for n in places]

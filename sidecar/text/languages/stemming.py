@@ -46,8 +46,10 @@ def stems(folded: list[str], code: str) -> list[str]:
     if name := stemmer_of(code):
         # A Snowball stemmer must stay in one thread, and a new one costs next to nothing.
         found = Stemmer.Stemmer(name, 0).stemWords(found)
-    # Text typed without Turkish letters, and English names in Turkish text, still meet.
-    return [(stem or word).replace("ı", "i") for stem, word in zip(found, folded, strict=True)]
+    if code == "tr":
+        # Text typed without Turkish letters, and English names in Turkish text, still meet.
+        found = [stem.replace("ı", "i") for stem in found]
+    return found if all(found) else [stem or word for stem, word in zip(found, folded, strict=True)]
 
 
 @cache
