@@ -31,6 +31,7 @@ from sidecar.search.scope.sampling import Census, entries_held, sample_body
 from sidecar.search.scope.words import Vocabulary
 from sidecar.search.threads import offload
 from sidecar.search.wire.jsontext import Json, encode
+from sidecar.text.dictionaries import Dictionaries
 from sidecar.text.tokens import tokenise
 from sidecar.text.vectors import WordVectors
 
@@ -128,7 +129,9 @@ class Models:
         result = cluster_documents(documents, query, options, vectors=self._vectors, deadline=deadline)
         with until(deadline):
             content = read_documents(documents, options)[1]
-            vocabulary = Vocabulary(tokenise(content.fields, result.languages, content.languages))
+            tokens = tokenise(content.texts, result.languages, content.languages)
+            dictionaries = Dictionaries.of(options.stop_words, options.synonyms, result.language)
+            vocabulary = Vocabulary(dictionaries.apply(tokens))
             return result, learning.draft(result.topics, vocabulary, np.arange(len(documents)))
 
 
