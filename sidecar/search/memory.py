@@ -5,9 +5,9 @@ calls `hold`. The amounts are estimates of the peak, copies and parsed forms inc
 back when the request ends.
 """
 
+import math
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
 from contextvars import ContextVar
 from enum import Enum
 
@@ -39,40 +39,42 @@ class Memory:
         self.held = 0
         self.lock = threading.Lock()  # bodies are parsed in threads
 
-    @contextmanager
-    def account(self) -> Iterator[None]:
-        """For one request, with the tasks and threads that it starts."""
-        account = _Account(self)
-        token = _account.set(account)
-        try:
-            with account.endings:
-                yield
-        finally:
-            _account.reset(token)
-            with self.lock:
-                self.held -= account.counted
-                account.open = False
 
+class Account:
+    """A context manager around one request, which covers the tasks and threads that it starts."""
 
-class _Account:
     def __init__(self, memory: Memory) -> None:
-        self.memory = memory
-        self.free, self.counted = FREE_BYTES, 0
-        self.endings = ExitStack()
-        self.open = True  # a task may outlive its request, and nothing would give back what it then held
+        self.releases: list[Callable[[], None]] = []
+        self._memory = memory
+        self._free: float = FREE_BYTES
+        self._counted = 0
+
+    def __enter__(self) -> None:
+        self._token = _account.set(self)
+
+    def __exit__(self, *_: object) -> None:
+        _account.reset(self._token)
+        with self._memory.lock:
+            self._memory.held -= self._counted
+            self._free = math.inf  # a task may outlive its request, and nothing would give back what it held
+        for release in self.releases:
+            release()
 
     def hold(self, size: int, use: Use) -> None:
-        memory = self.memory
+        memory = self._memory
         with memory.lock:
-            counted = max(size - self.free, 0) if self.open else 0
-            if counted and memory.held + counted > use.value * memory.capacity:
+            if size <= self._free:
+                self._free -= size
+                return
+            counted = size - int(self._free)
+            if memory.held + counted > use.value * memory.capacity:
                 raise MemoryFull
-            self.free -= size - counted
-            self.counted += counted
+            self._free = 0
+            self._counted += counted
             memory.held += counted
 
 
-_account: ContextVar[_Account | None] = ContextVar("account", default=None)
+_account: ContextVar[Account | None] = ContextVar("account", default=None)
 
 
 def hold(size: int, use: Use = Use.TOPICS) -> None:
@@ -84,4 +86,4 @@ def hold(size: int, use: Use = Use.TOPICS) -> None:
 def when_request_ends(release: Callable[[], None]) -> None:
     account = _account.get()
     assert account is not None
-    account.endings.callback(release)
+    account.releases.append(release)

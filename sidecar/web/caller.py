@@ -20,6 +20,7 @@ Send = Callable[[Message], Awaitable[None]]
 Application = Callable[[Any, Any, Any], Awaitable[None]]
 
 _SLOWEST_UPLOAD = 16 * 1024  # bytes a second; without it, a byte now and then would hold memory for good
+_UNWATCHED_SECONDS = 0.02
 _PIECE = 256 * 1024
 
 
@@ -132,15 +133,21 @@ class Caller:
             await self._receive()
             task.cancel()
 
-        watcher = asyncio.create_task(watch())
+        # Most answers come so soon that a task to watch them would be a tenth of the relay's work.
+        watchers: list[asyncio.Task[None]] = []
+        timer = task.get_loop().call_later(
+            _UNWATCHED_SECONDS, lambda: watchers.append(asyncio.create_task(watch()))
+        )
         try:
             yield
         except asyncio.CancelledError:
-            if watcher.done():
+            if any(watcher.done() for watcher in watchers):
                 raise HungUp from None
             raise
         finally:
-            watcher.cancel()
+            timer.cancel()
+            for watcher in watchers:
+                watcher.cancel()
 
     async def _write_held(self, data: bytes, *, more: bool) -> None:
         """In pieces, so that the request and its account last until the client has taken nearly all."""

@@ -9,7 +9,7 @@ from a2wsgi import WSGIMiddleware
 from flask import Flask
 
 from sidecar.search.config import MEGABYTE
-from sidecar.search.memory import Memory, MemoryFull
+from sidecar.search.memory import Account, Memory, MemoryFull
 from sidecar.search.request.recognition import Endpoint, classify
 from sidecar.search.request.scanning import Scanner
 from sidecar.search.service import SearchService
@@ -59,10 +59,10 @@ class Gateway:
 
     async def _dispatch(self, caller: Caller) -> None:
         if caller.target.startswith(b"/_shoc/"):
-            with self._memory.account():
+            with Account(self._memory):
                 await self._own_path(caller)
         elif endpoint := classify(caller.method, caller.target.decode("latin-1")):
-            with self._memory.account():
+            with Account(self._memory):
                 await self._search(caller, endpoint)
         else:
             await caller.read_start()

@@ -2,7 +2,7 @@
 
 Uvicorn decodes each target, refuses some that OpenSearch takes, and loses the body of a request that offers
 an upgrade. So requests are parsed here first, and uvicorn gets them in a plain form: for the path `/`, with
-the true target in a first header. All that passes between the two is the `asyncio.Protocol` interface.
+the true target in a first header. All that passes between the two is asyncio's own interface.
 """
 
 import asyncio
@@ -14,6 +14,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 MAX_HEAD_BYTES = 1024 * 1024
 
+_SMALL_HEAD = 4096
 _SCHEME_AND_HOST = re.compile(rb"^https?://[^/?]*/?", re.IGNORECASE)
 # curl sends `?q=café` as it is typed. OpenSearch takes that, but this parser does not.
 _UNESCAPED = re.compile(rb"[A-Z]++ ([!-~]*+[\x80-\xff][!-~\x80-\xff]*+) ")
@@ -21,6 +22,34 @@ _UNESCAPED = re.compile(rb"[A-Z]++ ([!-~]*+[\x80-\xff][!-~\x80-\xff]*+) ")
 
 def raw_target_protocol(head_timeout: float) -> type[asyncio.Protocol]:
     return type("Protocol", (_RawTargetProtocol,), {"head_timeout": head_timeout})
+
+
+class _JoiningTransport:
+    """Sends an answer's head together with its body, since system calls are half of the relay's work."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport, self._loop = transport, asyncio.get_running_loop()
+        self._head = b""
+
+    def write(self, data: bytes) -> None:
+        if not self._head and len(data) < _SMALL_HEAD and data.startswith(b"HTTP/"):
+            self._head = data
+            self._loop.call_soon(self._flush)  # in case no body follows at once
+        else:
+            data, self._head = self._head + data, b""
+            self._transport.write(data)
+
+    def close(self) -> None:
+        self._flush()
+        self._transport.close()
+
+    def _flush(self) -> None:
+        head, self._head = self._head, b""
+        if head and not self._transport.is_closing():
+            self._transport.write(head)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
 
 
 class _RawTargetProtocol(asyncio.Protocol):
@@ -81,7 +110,7 @@ class _RawTargetProtocol(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
-        self._uvicorn.connection_made(transport)
+        self._uvicorn.connection_made(cast(asyncio.Transport, _JoiningTransport(self._transport)))
 
     def data_received(self, data: bytes) -> None:
         self._bytes_outside_body += len(data)
