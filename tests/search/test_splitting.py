@@ -7,10 +7,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from sidecar.errors import InvalidInput
-from sidecar.search.answer import sub_aggregations
 from sidecar.search.carrot2 import request as carrot2_request
 from sidecar.search.config import SearchConfig
 from sidecar.search.request.aggregation import holds_shoc
+from sidecar.search.request.matches import matches_of
 from sidecar.search.request.recognition import Endpoint, classify, recognise
 from sidecar.search.request.splitting import split_request
 from sidecar.search.wire.jsontext import decode_request, encode
@@ -102,7 +102,7 @@ def test_a_search_that_asks_is_split_cleanly_or_refused(body):
         untouched = {key: value for key, value in json.loads(json.dumps(body)).items() if key != "aggs"}
         assert {key: value for key, value in page.items() if key != "aggs"} == untouched
         (item,) = split.items.values()
-        assert encode(sub_aggregations.request_body(item.search, item.aggregations[0], [], []))
+        assert encode(matches_of(item.search).body)
 
 
 @given(st.lists(st.tuples(OBJECTS, ASKING | OBJECTS), min_size=1, max_size=3))
