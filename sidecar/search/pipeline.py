@@ -38,9 +38,8 @@ class Pipeline:
     async def answer(self, split: Split) -> Reply:
         """Send the caller's own search, find each aggregation's topics beside it, and join them."""
         budget, pages = Budget(self._config.time_budget), Pages(split.items, batched=split.batched)
-        max_size = self._config.limits.window_bytes // max(split.aggregations, 1)
         with self._clusterer.admission() as admitted:
-            async with Fetcher(self._backend, budget, max_size) as fetcher:
+            async with Fetcher(self._backend, budget, self._config.limits.window_bytes) as fetcher:
                 jobs = self._jobs(split, fetcher, pages)
                 early = self._logins.accepted(split.page.headers)
                 running = [
@@ -105,6 +104,7 @@ async def _run(job: Job, models: Models, *, admitted: bool, early: bool) -> Topi
     if not early:
         await job.page()  # which shows that the backend accepts the caller's credentials
     with job.observer.timing("discovery"):
+        job = await job.isolated()
         fields = await job.discovery.fields(job.fetcher, job.search, job.aggregation.options)
     return await find_in_scope(job, fields, models, _find_in_window)
 
@@ -133,7 +133,8 @@ async def _find_in_window(job: Job, fields: Fields, gaps: list[str]) -> Topics:
     assignments, unassigned = await assigning
 
     report = with_gaps(report, [*gaps, *window_gaps(job, fetched), *unassigned, *computed.gaps])
-    return Topics(job.written(report, computed.buckets) | computed.pipelines, assignments)
+    written = job.written(report, computed.buckets, max(fetched.total - len(identities), 0))
+    return Topics(written | computed.pipelines, assignments, frozenset(assignments).difference(identities))
 
 
 def _merge(

@@ -3,7 +3,7 @@
 import json
 import ssl
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 from uuid import uuid4
 
@@ -12,6 +12,7 @@ import trustme
 import urllib3
 
 from tests.metasearch.front import CHALLENGE, FORBIDDEN, basic, running_front
+from tests.search.corpus import load
 from tests.serving import running_sidecar
 from tests.ui.articles import EACH, articles, indexed
 
@@ -23,7 +24,20 @@ def as_news(article):
     """The same page under other field names and another spelling of its address."""
     link = article["url"].replace("https://", "http://WWW.") + "/?utm_source=feed"
     story = {"head": article["title"], "text": article["body"]}
-    return {"story": story, "link": link, "taal": "nl", "wage": "classified"}
+    return {"story": story, "link": link, "wage": "classified"}
+
+
+MANUALS = [{"title": "How to centre a <div>", "body": "Install the gasket first.", "date": "2026-03-01"}] * 12
+
+
+@contextmanager
+def forum(url):
+    """Its text is nested, and has other names than that of the manuals."""
+    index = f"forum-{uuid4().hex}"
+    threads = [{"subject": "Leak", "posts": [{"text": "It still drips."}, {"text": "Try a new gasket."}]}] * 5
+    load(url, index, threads, mappings={"properties": {"posts": {"type": "nested"}}})
+    yield index
+    urllib3.request("DELETE", f"{url}/{index}")
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +48,10 @@ def world(backend_url, second_backend_url):
         near, far = (stack.enter_context(running_front(url)) for url in (backend_url, second_backend_url))
         wiki_index = stack.enter_context(indexed(backend_url, wiki))
         short_index = stack.enter_context(indexed(backend_url, wiki, max_result_window=25))
+        mixed = (
+            f"{stack.enter_context(indexed(backend_url, MANUALS))},{stack.enter_context(forum(backend_url))}"
+        )
+        cheeses = stack.enter_context(indexed(backend_url, [{"title": "Jaguar Gouda", "taal": "nl"}] * 3))
         on_far = {
             "index": stack.enter_context(indexed(second_backend_url, news)),
             "backend": far.url,
@@ -46,11 +64,14 @@ def world(backend_url, second_backend_url):
             "wiki": {"index": wiki_index, "page_size": 20, "timeout": 30},
             "news": on_far | {"username": "sidecar", "password": "stored-secret", "timeout": 30},
             "hasty": on_far | {"timeout": 1},
-            "dutch": on_far | {"language_field": "taal"},
+            "dutch": {"index": cheeses, "language_field": "taal"},
             "guarded": on_far | {"api_key": "a2V5", "access_index": f"{wiki_index}*"},
             "short": {"index": short_index, "page_size": 20},
             "short-page": {"index": short_index},
             "gone": {"index": "no-such-index"},
+            "discovered": {"index": on_far["index"], "backend": far.url},
+            "misspelt": on_far | {"title": "story.haed", "url_field": "lnik"},
+            "mixed": {"index": mixed},
         }
         flags = ("--sources", json.dumps(sources), "--defaults", '{"exclude_labels": ["*sedan*"]}')
         sidecar = stack.enter_context(running_sidecar(near.url, *flags, "--time-budget", 30))
@@ -227,9 +248,9 @@ def test_a_guarded_source_is_for_readers_of_its_access_index(ask, world, far_hea
     assert reports(ask("guarded"))["guarded"]["hits"]
     assert {seen.headers["authorization"] for seen in far_heard()} == {"ApiKey a2V5"}
     world.near.rule = lambda seen: verdict if world.wiki_index in seen.path else None
-    found = reports(ask("guarded", "news"))
-    assert found["guarded"]["hits"] == 0
-    assert found["guarded"]["error"]
+    found = reports(reply := ask("guarded", "news"))
+    assert (found["guarded"]["hits"], found["guarded"]["forbidden"]) == (0, True)
+    assert "Warning" not in reply.headers
     assert found["news"]["hits"]
 
 
@@ -259,6 +280,52 @@ def test_naming_no_source_asks_all_and_accepted_callers_may_list_them(ask, world
     url = f"{world.sidecar.url}/_shoc/metasearch"
     assert urllib3.request("GET", url, headers=ALICE).json() == {"sources": list(world.sources)}
     assert urllib3.request("GET", url).status == 401
+
+
+def test_behind_a_front_that_allows_only_named_indices_the_permitted_sources_are_listed(ask, world):
+    world.near.rule = lambda seen: None if seen.path.startswith(f"/{world.wiki_index}") else FORBIDDEN
+    listed = urllib3.request("GET", f"{world.sidecar.url}/_shoc/metasearch", headers=ALICE)
+    assert listed.json() == {"sources": ["wiki", "guarded"]}
+    assert [name for name, report in reports(ask()).items() if "forbidden" not in report] == [
+        "wiki",
+        "guarded",
+    ]
+
+
+def test_a_wrong_password_is_tried_once(ask, world):
+    world.near.rule, guess = only_alice, {"Authorization": basic("alice", uuid4().hex)}
+    assert ask(headers=guess).status == 401
+    assert urllib3.request("GET", f"{world.sidecar.url}/_shoc/metasearch", headers=guess).status == 401
+    assert sum(seen.headers["authorization"] in guess.values() for seen in world.near.seen) == 2
+
+
+def test_totals_count_every_match_and_duplicates_once(ask):
+    cut = ask("wiki", window_size=10)
+    assert (reports(cut)["wiki"]["hits"], reports(cut)["wiki"]["total"]) == (10, 2 * EACH)
+    assert cut.json()["total"] == 2 * EACH
+    assert ask("wiki", "news").json()["total"] == 3 * EACH
+
+
+def test_a_link_field_is_discovered(ask):
+    assert all(
+        document["url"].startswith("http://WWW.") for document in ask("discovered").json()["documents"]
+    )
+    assert len(ask("wiki", "discovered").json()["documents"]) == 3 * EACH
+
+
+def test_misspelt_fields_of_a_source_are_named(ask):
+    title, link = reports(ask("misspelt"))["misspelt"]["warnings"]
+    assert "[story.haed]" in title
+    assert link.endswith("Did you mean [link]?")
+
+
+def test_every_index_of_a_source_is_searched_and_titles_stay_as_written(ask):
+    documents = ask("mixed", query="gasket").json()["documents"]
+    assert len(documents) == 17
+    assert {(one["title"], one["snippet"], one.get("date")) for one in documents} == {
+        ("How to centre a <div>", "Install the gasket first.", "2026-03-01"),
+        ("Leak", "It still drips. … Try a new gasket.", None),
+    }
 
 
 def test_hits_outlive_their_clustering(backend_url, world):

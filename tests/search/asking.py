@@ -45,9 +45,9 @@ def filter_of(bucket):
     return bucket["shoc"]["value"]["filter"]
 
 
-def members(url, index, bucket):
+def members(url, index, bucket, **body):
     """The hits that a topic's filter selects."""
-    return search(url, f"/{index}/_search", {"query": filter_of(bucket), "size": 2000})["hits"]["hits"]
+    return search(url, f"/{index}/_search", body | {"query": filter_of(bucket), "size": 2000})["hits"]["hits"]
 
 
 def as_written(answer):

@@ -45,9 +45,9 @@ def test_each_meaning_of_the_query_gets_its_own_topics(answer, backend_url, libr
 def test_meta_says_what_was_read(answer):
     report = report_of(answer)
     assert report.pop("took") >= 0
+    assert report.pop("sampled") + report.pop("folded_in") == 300
     assert report == {
-        "sampled": 100,
-        "folded_in": 200,
+        "scope": "top",
         "language": "en",
         "title": ["title"],
         "highlight": ["body"],
@@ -231,8 +231,6 @@ def test_a_refusal_names_the_cause_and_the_remedy(sidecar_url, library, aggregat
         ("/INDEX/_search?shoc=maybe", None, {}, "true or false"),
         ("/INDEX/_search?shoc", {"aggs": {"topics": {"max": {"field": "price"}}}}, {}, "Rename"),
         ("/INDEX/_search?shoc", b"{", {}, "not valid JSON"),
-        ("/INDEX/_async_search", with_topics(), {}, "[_search]"),
-        ("/_plugins/_asynchronous_search?index=INDEX", with_topics(), {}, "[_search]"),
         ("/INDEX/_search?format=yaml", with_topics(), {}, "YAML"),
         ("/INDEX/_search", with_topics(), {"Accept": "application/smile"}, "SMILE"),
         ("/INDEX/_search", b"aggs:\n  t:\n    shoc: {}\n", {"Content-Type": "application/yaml"}, "YAML"),

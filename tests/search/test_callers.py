@@ -15,7 +15,9 @@ from tests.web.wire import call
 
 ALLOWED = {"ann": ["cats", "cars"], "bob": ["games", "guitars"]}
 CHALLENGE = {"WWW-Authenticate": 'Basic realm="cluster"'}
-EVERYTHING = with_topics({"from": 30}, {"subjects": {"terms": {"field": "subject"}}}, window_size=30)
+EVERYTHING = with_topics(
+    {"from": 30}, {"subjects": {"terms": {"field": "subject"}}}, window_size=30, scope="top"
+)
 
 
 @pytest.mark.parametrize("header", ["Authorization", "securitytenant", "Cookie", "X-Forwarded-User"])
@@ -41,7 +43,7 @@ def test_two_callers_of_one_search_each_get_the_topics_of_their_own_documents(fr
 def test_every_request_carries_the_callers_headers(front, library):
     headers = {"Authorization": "Basic YW5uOnNlY3JldA==", "securitytenant": "sales", "X-Opaque-Id": "abc"}
     search(front.url, f"/{library}/_search", EVERYTHING, headers)
-    assert len(front.node.seen) == 6  # page, probe, mapping, window, hits beyond it, sub-aggregations
+    assert len(front.node.seen) == 8  # page, 2 lookups, 2 samples, window, hits beyond it, sub-aggregations
     for _, _, seen, _ in front.node.seen:
         assert {name: seen[name] for name in headers} == headers
     assert "YW5u" not in front.sidecar.log
@@ -69,4 +71,6 @@ def test_a_refusal_comes_back_as_it_was_even_when_the_topics_are_cached(front, l
 def test_an_index_name_in_a_header_line_stays_one_path_segment(front, library):
     search(front.url, "/_msearch", batch({"index": "a/_delete_by_query?x= \r\n"}, with_topics()))
     others = [target for _, target, _, _ in front.node.seen if not target.startswith("/_msearch")]
-    assert all(target.split("/")[2].startswith("_mapping?") for target in others)
+    assert all(
+        target.split("/")[2].startswith(("_mapping?", "_field_caps?", "_settings")) for target in others
+    )

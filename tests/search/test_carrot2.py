@@ -83,6 +83,11 @@ def test_the_search_request_defaults_to_ten_hits_of_everything(sidecar_url, libr
     assert search(sidecar_url, "/_search_with_clusters", body | only_ours)["hits"]["total"]["value"] == 420
 
 
+def test_the_keys_of_a_field_mapping_may_be_in_any_case(ask, answer):
+    shouted = {"TITLE": ["_source.title"], "Content": ["_source.body"], "content": []}
+    assert ask(field_mapping=shouted).json()["clusters"] == answer["clusters"]
+
+
 def test_specs_read_fields_and_highlights(ask, answer):
     highlight = {"fields": {"body": {"number_of_fragments": 0}}}
     lean = SEARCH | {"_source": False, "fields": ["title"], "highlight": highlight}

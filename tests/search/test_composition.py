@@ -7,7 +7,6 @@ import uuid
 import pytest
 
 from tests.search.asking import (
-    FIELDS,
     JAGUAR,
     as_written,
     labels,
@@ -115,7 +114,7 @@ def test_topics_describe_the_hits_as_the_search_ranks_them(
     sidecar_url, backend_url, library, parameters, body
 ):
     target = f"/{library}/_search?{parameters}"
-    answer = compare(sidecar_url, backend_url, target, body, window_size=120)
+    answer = compare(sidecar_url, backend_url, target, body, window_size=120, scope="top")
     top = {"query": JAGUAR, "size": 120} | body
     clustered = {hit["_id"] for bucket in topics_of(answer) for hit in members(backend_url, library, bucket)}
     assert clustered == {hit["_id"] for hit in search(backend_url, target, top)["hits"]["hits"]}
@@ -146,10 +145,11 @@ def test_source_comes_back_byte_for_byte(sidecar_url, library):
 def test_numbers_in_the_request_reach_the_backend_as_written(front, library):
     numbers = b"[1.10,1e999,18446744073709551615,0.12345678901234567890123]"
     body = (
-        b'{"query":{"terms":{"shelf":%b}},"aggs":{"t":{"shoc":{"title":"title","highlight":[]}}}}' % numbers
+        b'{"query":{"terms":{"shelf":%b}},"aggs":{"t":{"shoc":{"title":"title","highlight":[],"scope":"top"}}}}'
+        % numbers
     )
     assert call(front.url, "POST", f"/{library}/_search", body).status == 200
-    searches = [seen for _, target, _, seen in front.node.seen if "_search" in target]
+    searches = [seen for _, target, _, seen in front.node.seen if b"shelf" in seen]
     assert len(searches) == 2
     assert all(numbers in seen for seen in searches)
 
@@ -299,60 +299,3 @@ def test_a_filtered_alias_bounds_the_topics(sidecar_url, backend_url, index_name
     }
     assert found == {"cats", "cars"}
     assert report_of(answer)["sampled"] == answer["hits"]["total"]["value"]
-
-
-@pytest.fixture
-def pipeline(backend_url, index_name):
-    def create(**processors):
-        assert call(backend_url, "PUT", f"/_search/pipeline/{index_name}", processors).status == 200
-        return index_name
-
-    yield create
-    call(backend_url, "DELETE", f"/_search/pipeline/{index_name}")
-
-
-def test_a_pipeline_that_filters_bounds_the_topics(sidecar_url, backend_url, library, pipeline):
-    name = pipeline(request_processors=[{"filter_query": {"query": {"term": {"subject": "cats"}}}}])
-    answer = compare(sidecar_url, backend_url, f"/{library}/_search?search_pipeline={name}", {})
-    found = {
-        hit["_source"]["subject"]
-        for bucket in topics_of(answer)
-        for hit in members(backend_url, library, bucket)
-    }
-    assert found == {"cats"}
-
-
-def test_a_default_pipeline_that_truncates_the_window_is_reported(
-    sidecar_url, backend_url, index_name, pipeline
-):
-    name = pipeline(response_processors=[{"truncate_hits": {"target_size": 25}}])
-    load(backend_url, index_name, documents(80), settings={"search.default_pipeline": name})
-    report = report_of(compare(sidecar_url, backend_url, f"/{index_name}/_search", {}))
-    assert (report["sampled"], report["partial"]) == (25, True)
-    assert "25 hits" in report["warnings"][0]
-    whole = compare(sidecar_url, backend_url, f"/{index_name}/_search?search_pipeline=_none", {})
-    assert report_of(whole)["sampled"] == 80
-
-
-@pytest.mark.parametrize("options", [{}, FIELDS])
-@pytest.mark.parametrize("renamed", ["shelf", "body"])
-def test_a_pipeline_gets_the_field_that_it_renames(
-    sidecar_url, backend_url, library, pipeline, first_page, renamed, options
-):
-    name = pipeline(response_processors=[{"rename_field": {"field": renamed, "target_field": "place"}}])
-    answer = compare(sidecar_url, backend_url, f"/{library}/_search?search_pipeline={name}", {}, **options)
-    assert "place" in answer["hits"]["hits"][0]["_source"]
-    assert len(labels(answer)) > 2
-    if renamed == "shelf" or options:
-        assert labels(answer) == labels(first_page)
-
-
-def test_every_request_of_every_page_reads_the_same_copies(front, library):
-    for start in (0, 350):
-        body = with_topics({"query": JAGUAR, "from": start}, {"cost": {"max": {"field": "price"}}})
-        search(front.url, f"/{library}/_search", body)
-    targets = [target for _, target, _, _ in front.node.seen if "_search" in target]
-    assert len({target.split("preference=")[1] for target in targets}) == 1 < len(targets)
-    front.node.seen.clear()
-    search(front.url, f"/{library}/_search?preference=mine", with_topics(**FIELDS))
-    assert [target for _, target, _, _ in front.node.seen] == [f"/{library}/_search?preference=mine"] * 2

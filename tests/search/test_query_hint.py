@@ -31,6 +31,12 @@ def match(text):
         ({"function_score": {"query": match("a"), "functions": [{"filter": match("b")}]}}, "a"),
         ({"nested": {"path": "p", "query": {"dis_max": {"queries": [match("a")]}}}}, "a"),
         ({"hybrid": {"queries": [match("a"), {"neural": {"v": {"query_text": "b", "k": 5}}}]}}, "a b"),
+        ({"semantic": {"field": "meaning", "query": "sea otters"}}, "sea otters"),
+        ({"sparse_vector": {"field": "v", "inference_id": "elser", "query": "a"}}, "a"),
+        ({"text_expansion": {"v": {"model_id": "elser", "model_text": "a"}}}, "a"),
+        ({"rrf": {"retrievers": [{"standard": {"query": match("a")}}, {"linear": {"query": "b"}}]}}, "a b"),
+        ({"text_similarity_reranker": {"retriever": {"standard": {}}, "inference_text": "a"}}, "a"),
+        ({"knn": {"query_vector_builder": {"text_embedding": {"model_id": "m", "model_text": "a"}}}}, "a"),
         ({"query_string": {"query": "*"}}, ""),
         (
             {"query_string": {"query": 'title:(otter OR "sea lion"~2)^3 AND price:[1 TO 5] NOT seal'}},

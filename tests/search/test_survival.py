@@ -4,6 +4,7 @@ import json
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from uuid import uuid4
 
 import pytest
 
@@ -28,7 +29,7 @@ COST = {"cost": {"avg": {"field": "price"}}}
 
 
 def is_window(exchange):
-    return b"no_match_size" in exchange.body
+    return b"no_match_size" in exchange.body and b"jaguar" in exchange.body
 
 
 def is_page(exchange):
@@ -36,7 +37,7 @@ def is_page(exchange):
 
 
 STEPS = {
-    "discovery": lambda exchange: b'"_source":true' in exchange.body,
+    "discovery": lambda exchange: b'"query":{"bool":{"filter":[]' in exchange.body,
     "window": is_window,
     "sub-aggregations": lambda exchange: b'"filters"' in exchange.body,
 }
@@ -75,17 +76,16 @@ def counted(url, cause):
 def test_a_failed_request_of_ours_spares_the_hits(front, library, step, fault):
     front.interfere(step, fault)
     before = counted(front.url, "backend")
-    assert "backend" in degraded(front.url, front.backend_url, library)
+    assert "backend" in degraded(front.url, front.backend_url, library, {"X-Caller": uuid4().hex})
     assert counted(front.url, "backend") == before + 1
     assert SECRET not in front.sidecar.log
 
 
 @pytest.mark.parametrize("fault", [*FAULTS.values(), Exchange.stall], ids=[*FAULTS, "stall"])
-def test_a_failed_mapping_request_leaves_the_other_ways_of_discovery(front, library, fault):
-    front.interfere(lambda exchange: "_mapping" in exchange.target, fault)
-    assert (
-        len(labels(search(front.url, f"/{library}/_search", with_topics(), {"X-Caller": str(id(fault))}))) > 2
-    )
+@pytest.mark.parametrize("endpoint", ["_mapping", "_field_caps"])
+def test_a_failed_lookup_leaves_the_other_ways_of_discovery(front, library, endpoint, fault):
+    front.interfere(lambda exchange: endpoint in exchange.target, fault)
+    assert len(labels(search(front.url, f"/{library}/_search", with_topics(), {"X-Caller": uuid4().hex}))) > 2
 
 
 @pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
@@ -116,8 +116,12 @@ def test_a_slow_search_still_gets_its_topics(front, library):
 
 def test_the_page_and_the_windows_are_at_the_backend_together(front, library):
     all_three = threading.Barrier(3, timeout=10)
-    front.interfere(lambda _: True, lambda exchange: (all_three.wait(), exchange.forward(front.backend_url)))
     asked = batch({}, with_topics(**FIELDS), {}, with_topics(window_size=50, **FIELDS))
+    search(front.url, f"/{library}/_msearch", asked)  # after which the caller is known to be accepted
+    front.interfere(
+        lambda exchange: b"jaguar" in exchange.body,
+        lambda exchange: (all_three.wait(), exchange.forward(front.backend_url)),
+    )
     assert all(map(labels, search(front.url, f"/{library}/_msearch", asked)["responses"]))
 
 

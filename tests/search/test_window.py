@@ -1,4 +1,4 @@
-"""What the window reads: identities, fields, discovery, and the limits of an index."""
+"""What the window reads: identities, fields, and the limits of an index."""
 
 import json
 
@@ -15,8 +15,7 @@ from tests.search.asking import (
     topics_of,
     with_topics,
 )
-from tests.search.corpus import MAPPINGS, SUBJECTS, documents, load
-from tests.web.wire import call
+from tests.search.corpus import SIZE, SUBJECTS, documents, load
 
 COUNTED = {"counted": {"value_count": {"field": "rank"}}}
 
@@ -48,12 +47,32 @@ def test_the_same_id_under_three_routings_is_three_hits(sidecar_url, backend_url
     assert {cell.get("_routing") for cell in report_of(answer)["map"]["cells"]} == {None, "a", "b"}
 
 
-def test_a_routing_for_every_hit_stays_within_the_clause_limit(sidecar_url, backend_url, index_name):
-    load(backend_url, index_name, documents(1200), action=lambda n: {"_id": str(n), "routing": f"user{n}"})
-    body = with_topics({"size": 0}, COUNTED, window_size=1200, min_doc_count=1000)
+def test_a_routing_for_every_hit_is_selected_exactly(sidecar_url, backend_url, index_name):
+    def action(number):  # each id stands under two routings, and the search finds one of the two
+        return {"_id": str(number // 2), "routing": f"user{(number // 2 + number % 2) % 700}"}
+
+    load(backend_url, index_name, documents(2800), settings={"number_of_shards": 5}, action=action)
+    half = {"bool": {"must": JAGUAR, "filter": {"terms": {"subject": ["cats", "games"]}}}}
+    body = with_topics(
+        {"query": half, "size": 0}, COUNTED, sample_size=50, window_size=2000, min_doc_count=2000
+    )
     answer = search(sidecar_url, f"/{index_name}/_search", body)
     assert topics_of(answer)[-1]["doc_count"] > 1024
     check_counts(answer, backend_url, index_name)
+
+
+def test_matches_past_the_window_are_counted_and_their_hits_marked(sidecar_url, backend_url, library):
+    answer = search(
+        sidecar_url, f"/{library}/_search", with_topics({"query": JAGUAR, "size": 150}, window_size=100)
+    )
+    assert answer["aggregations"]["topics"]["sum_other_doc_count"] == SIZE - 100
+    selected = {
+        bucket["shoc"]["value"]["id"]: {hit["_id"] for hit in members(backend_url, library, bucket)}
+        for bucket in every_bucket(topics_of(answer))
+    }
+    named = [(hit["_id"], topic) for hit in answer["hits"]["hits"] for topic in hit["_shoc"]["topics"]]
+    assert {topic.get("counted") for _, topic in named} == {None, False}
+    assert all((id_ in selected[topic["id"]]) == topic.get("counted", True) for id_, topic in named)
 
 
 @pytest.mark.parametrize("kind", ["object", "nested"])
@@ -115,7 +134,7 @@ def test_failed_shards_keep_the_status_and_are_reported(sidecar_url, backend_url
 
 
 def test_snippets_are_read_around_the_query_and_without_markup(sidecar_url, backend_url, index_name):
-    filler = "Minutes of the committee were approved without change. " * 20
+    filler = "Minutes of the committee were approved without change. " * 80
     sources = [{"body": f"<p>{filler}</p><p><b>{document['body']}</b></p>"} for document in documents(60)]
     load(backend_url, index_name, sources)
     found = " ".join(labels(search(sidecar_url, f"/{index_name}/_search", with_topics()))).lower()
@@ -133,7 +152,8 @@ def test_the_window_is_lean(front, library):
         "aggs": {"n": COUNTED["counted"]},
     }
     search(front.url, f"/{library}/_search", with_topics(body, **FIELDS))
-    page, window = sorted((seen for *_, seen in front.node.seen), key=lambda seen: b"no_match_size" in seen)
+    searches = (seen for *_, seen in front.node.seen if b"jaguar" in seen)
+    page, window = sorted(searches, key=lambda seen: b"no_match_size" in seen)
     assert b"inner_hits" in page
     assert b"inner_hits" not in window
     assert json.loads(window).keys() == {"query", "size", "_source", "highlight", "track_total_hits"}
@@ -143,11 +163,11 @@ def test_the_window_is_lean(front, library):
 def test_fields_without_text_are_reported(sidecar_url, library):
     answer = search(sidecar_url, f"/{library}/_search", with_topics(title="titel", highlight=[]))
     assert labels(answer) == ["Other topics"]
-    assert "No text" in report_of(answer)["warnings"][0]
+    assert "No text" in report_of(answer)["warnings"][-1]
 
 
 def test_language_and_vector_fields_are_fetched(sidecar_url, backend_url, index_name):
-    titles = ["Rote Äpfel aus dem Garten", "Schnelle Autos auf der Straße"]
+    titles = ["Elstar Jonagold", "Volvo Amazon"]
     sources = [
         {"title": f"{titles[n % 2]} {n}", "about": {"language": "nl", "vector": [n % 2 + 0.1, 1.1 - n % 2]}}
         for n in range(20)
@@ -159,89 +179,6 @@ def test_language_and_vector_fields_are_fetched(sidecar_url, backend_url, index_
     assert [bucket["doc_count"] for bucket in topics_of(answer)] == [10, 10]
     missing = search(sidecar_url, f"/{index_name}/_search", with_topics({}, vector_field="nope"))
     assert "[vector_field]" in report_of(missing)["error"]
-
-
-def discovered(url, target, body=None, headers=None, **options):
-    report = report_of(search(url, target, with_topics(body or {}, **options), headers))
-    return report["title"], report["highlight"]
-
-
-def described(count=20):
-    return [
-        document | {"summary": document["body"], "author": "Ann Lee Smith"} for document in documents(count)
-    ]
-
-
-def declaring(**declared):
-    return MAPPINGS | {"_meta": {"shoc": declared}}
-
-
-HIGHLIGHTING = {"highlight": {"fields": {"title": {}, "summary": {}, "summary.keyword": {}, "*": {}}}}
-
-
-def test_discovery_prefers_the_mapping_then_the_highlight_then_the_hits(sidecar_url, backend_url, index_name):
-    load(
-        backend_url,
-        f"{index_name}-a",
-        described(),
-        mappings=declaring(title="author", highlight=["body"], url="x"),
-    )
-    load(backend_url, f"{index_name}-b", described())
-    assert discovered(sidecar_url, f"/{index_name}-a/_search", HIGHLIGHTING) == (["author"], ["body"])
-    assert discovered(sidecar_url, f"/{index_name}-a/_search", title="title") == (["title"], ["body"])
-    assert discovered(sidecar_url, f"/{index_name}-b/_search", HIGHLIGHTING) == (["title"], ["summary"])
-    assert discovered(sidecar_url, f"/{index_name}-b/_search") == (["title"], ["body", "summary"])
-
-
-def test_discovery_follows_the_hits_when_the_path_names_no_index(sidecar_url, backend_url, index_name):
-    load(backend_url, index_name, described(), mappings=declaring(title="author", highlight="summary"))
-    assert discovered(sidecar_url, "/_search", {"query": {"term": {"_index": index_name}}}) == (
-        ["author"],
-        ["summary"],
-    )
-
-
-def test_discovery_joins_indices_that_differ(sidecar_url, backend_url, index_name):
-    load(backend_url, f"{index_name}-wiki", described(4), mappings=declaring(title="title", highlight="body"))
-    mails = [
-        {"Subject": d["title"], "message": {"text": d["body"]}, "from": {"name": "Ann"}} for d in documents(4)
-    ]
-    load(backend_url, f"{index_name}-mail", mails, mappings={})
-    assert discovered(sidecar_url, f"/{index_name}-*/_search") == (
-        ["title", "Subject"],
-        ["body", "message.text"],
-    )
-
-
-def test_discovery_works_for_a_caller_who_may_not_read_mappings(front, backend_url, index_name):
-    load(backend_url, index_name, described(), mappings=declaring(title="author", highlight="summary"))
-    front.interfere(
-        lambda exchange: "_mapping" in exchange.target and exchange.headers["x-tenant"] != "admin",
-        lambda exchange: exchange.reply(403),
-    )
-    target = f"/{index_name}/_search"
-    for _ in range(2):  # the second round is served from what each caller's first one left in the cache
-        assert discovered(front.url, target, headers={"X-Tenant": "admin"}) == (["author"], ["summary"])
-        assert discovered(front.url, target, headers={"X-Tenant": "guest"}) == (
-            ["title"],
-            ["body", "summary"],
-        )
-    assert sum("_mapping" in target for _, target, _, _ in front.node.seen) == 2
-
-
-def test_a_declared_index_costs_only_the_page_and_the_window(front, backend_url, index_name):
-    load(backend_url, index_name, described(), mappings=declaring(title="title", highlight="body"))
-    discovered(front.url, f"/{index_name}/_search", headers={"X-Opaque-Id": "first"})
-    front.node.seen.clear()
-    discovered(front.url, f"/{index_name}/_search", headers={"X-Opaque-Id": "second"})
-    assert len(front.node.seen) == 2
-
-
-def test_a_wrong_declaration_is_named_and_spares_the_hits(sidecar_url, backend_url, index_name):
-    load(backend_url, index_name, described(), mappings=declaring(title=7))
-    answer = call(sidecar_url, "POST", f"/{index_name}/_search", with_topics()).json()
-    assert len(answer["hits"]["hits"]) == 10
-    assert f"[_meta.shoc] in the mapping of [{index_name}]: Option [title]" in report_of(answer)["error"]
 
 
 @pytest.mark.parametrize("has_source", [True, False])

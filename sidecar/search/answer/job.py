@@ -1,7 +1,7 @@
 """One `shoc` aggregation under way, with all that it may call on."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sidecar.search.answer.buckets import Bucket, to_aggregation
 from sidecar.search.answer.page import Page
@@ -9,6 +9,7 @@ from sidecar.search.clusterer import Clusterer
 from sidecar.search.config import Observer
 from sidecar.search.fetch.discovery import Discovery
 from sidecar.search.fetch.fetcher import Fetcher
+from sidecar.search.fetch.isolation import isolated
 from sidecar.search.request.aggregation import Aggregation
 from sidecar.search.request.search import Search
 from sidecar.search.wire.jsontext import Json
@@ -27,6 +28,16 @@ class Job:
     @property
     def typed(self) -> bool:
         return self.search.target.flag("typed_keys")
+
+    async def isolated(self) -> "Job":
+        """With a search that can be sent again and again, at no cost and with no effect but its own."""
+
+        async def page_total() -> int:
+            return (await self.page()).total
+
+        return replace(
+            self, search=await isolated(self.fetcher, self.discovery.lookups, self.search, page_total)
+        )
 
     def written(self, report: Json, buckets: list[Bucket], sum_other_doc_count: int = 0) -> Json:
         """The aggregation under its key in the answer, with `report` as its `meta.shoc`."""

@@ -23,6 +23,7 @@ class Topics:
 
     aggregations: Json  # itself and the pipelines that read it, each under its key in the answer
     assignments: Assignments
+    uncounted: frozenset[Identity] = frozenset()  # hits that resemble a topic, but that its filter omits
 
 
 class _Total(msgspec.Struct):
@@ -102,6 +103,7 @@ def _annotated(hit: Raw, identity: Identity, topics: Mapping[str, Topics]) -> Ra
     annotation = {
         name: [
             {"id": topic.id, "key": topic.label, "strength": topic.strength}
+            | ({"counted": False} if identity in added.uncounted else {})
             for topic in added.assignments.get(identity, ())
         ]
         for name, added in topics.items()

@@ -28,7 +28,7 @@ _MAPPED = ("title", "content", "language")
 _URL_KEYS = ("query_hint", "algorithm", "language", "max_hits")
 _URL_FLAGS = ("create_ungrouped", "include_hits")
 # Carrot2's globs count words, not letters.
-_WORD = r"(?:\S++ ?+)"
+_WORD = r"(?:\S+(?: |$))"
 _WILDCARDS = {"*": f"{_WORD}*", "*?": f"{_WORD}*", "+": f"{_WORD}+", "+?": f"{_WORD}+", "?": _WORD}
 
 
@@ -93,6 +93,8 @@ def parse(request: Request, config: SearchConfig) -> ClusteringRequest:
         values = _from_url(target)
         target = target.without({*_URL_KEYS, *_URL_FLAGS, *(f"field_mapping_{name}" for name in _MAPPED)})
     body = encode(values.pop("search_request", None) or {})
+    if isinstance(mapping := values.get("field_mapping"), dict):
+        values["field_mapping"] = _in_lower_case(mapping)
     try:
         written = msgspec.convert(with_floats(values), _Written, strict=False)
     except msgspec.ValidationError as error:
@@ -125,6 +127,17 @@ def _from_url(target: Target) -> Json:
     return values | {
         "field_mapping": {name: list(filter(None, map(str.strip, specs[name]))) for name in specs}
     }
+
+
+def _in_lower_case(mapping: Json) -> Json:
+    """The plugin takes `TITLE` for `title`, and both together."""
+    folded: Json = {}
+    for name, specs in mapping.items():
+        earlier = folded.get(name.lower())
+        folded[name.lower()] = (
+            earlier + specs if isinstance(earlier, list) and isinstance(specs, list) else specs
+        )
+    return folded
 
 
 def _max_hits(written: _Written) -> int | None:

@@ -5,12 +5,12 @@ of it. So it is asked for a long opening and no matches, and the passages are ch
 """
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from sidecar.deadline import check_time
-from sidecar.errors import SidecarError
-from sidecar.search.fetch.excerpts import OPENING, QueryWords, excerpt, without_markup
+from sidecar.errors import SidecarError, TooLarge
+from sidecar.search.fetch.excerpts import OPENING, QueryWords, excerpt
 from sidecar.search.fetch.fetcher import Fetcher
 from sidecar.search.fetch.fields import Fields
 from sidecar.search.fetch.hits import Hit, Identity, selecting
@@ -19,6 +19,7 @@ from sidecar.search.request.search import Search
 from sidecar.search.threads import offload
 from sidecar.search.wire.dotted_paths import values_at
 from sidecar.search.wire.jsontext import Json
+from sidecar.text.cleaning.markup import strip_markup
 
 _LONGEST_FETCHED = 24_000  # characters of one field of one hit
 _BYTES_PER_CHARACTER = 6  # three in UTF-8 at the worst, and as much again for all else in the answer
@@ -49,20 +50,32 @@ async def fetch_documents(
     words: str = "",
     *,
     also: Sequence[str] = (),
+    hits_in_all: int = 0,
 ) -> Fetched:
-    """`body` chooses the hits. A long text is read around `words`, and `also` names more of the `_source`."""
-    shortened = [name for name in fields.highlight if name not in fields.from_source]
-    share = fetcher.max_size // (_BYTES_PER_CHARACTER * max(body["size"] * len(shortened), 1))
-    length = min(max(share, OPENING // 3), _LONGEST_FETCHED)
-    whole = [*fields.title, *sorted(fields.from_source), fields.language_field, fields.vector_field, *also]
-    body = body | openings(shortened, length) | {"_source": list(filter(None, whole)) or EMPTY_SOURCE}
-    window = await fetch_window(fetcher, search, body, subject)
+    """`body` chooses the hits, and a long text is read around `words`.
+
+    `also` names more of the `_source`, and `hits_in_all` includes the hits of searches sent beside this.
+    """
+    texts = max(hits_in_all, body["size"], 1) * max(len(fields.highlight), 1)
+    share = max(fetcher.max_size // (_BYTES_PER_CHARACTER * texts), OPENING // 3)
+    length = min(share, _LONGEST_FETCHED if words or fields.has_markup else OPENING)
+    try:
+        window = await fetch_window(fetcher, search, body | _reading(fields, length, also), subject)
+        gaps = []
+    except TooLarge:
+        if not fields.from_source:
+            raise
+        gaps = [
+            f"Only the first value of [{name}] was read, for its size." for name in sorted(fields.from_source)
+        ]
+        fields = replace(fields, from_source=frozenset())
+        window = await fetch_window(fetcher, search, body | _reading(fields, length, also), subject)
 
     documents, unread = await offload(_read, window.hits, fields, QueryWords(words), length)
-    gaps = list(window.coverage.gaps(subject))
+    gaps += [*window.coverage.gaps(subject), *_unknown_fields(fields, window.hits)]
     if unread:
         try:
-            await _read_further(fetcher, search, unread, shortened, words)
+            await _read_further(fetcher, search, unread, fields.shortened, words)
         except (SidecarError, TimeoutError):
             gaps.append(f"{len(unread)} long hits were read from their opening, as no passage came in time.")
     return Fetched(window, documents, gaps)
@@ -75,12 +88,23 @@ def chosen_hits(search: Search, identities: Sequence[Identity]) -> Json:
 
 def openings(names: Sequence[str], length: int) -> Json:
     """The part of a search body that asks for the start of each field, which the backend need not analyse."""
-    options = {"highlight_query": {"match_none": {}}, "no_match_size": length}
+    options = {"type": "unified", "highlight_query": {"match_none": {}}, "no_match_size": length}
     return {"highlight": options | {"fields": {name: {} for name in names}}} if names else {}
 
 
 def texts_at(source: Json, name: str) -> list[str]:
     return [value for value in values_at(source, name) if type(value) is str]
+
+
+def _reading(fields: Fields, length: int, also: Sequence[str]) -> Json:
+    whole = [*fields.title, *sorted(fields.from_source), fields.language_field, fields.vector_field, *also]
+    return openings(fields.shortened, length) | {"_source": list(filter(None, whole)) or EMPTY_SOURCE}
+
+
+def _unknown_fields(fields: Fields, hits: list[Hit]) -> Iterator[str]:
+    for name, warning in fields.unknown.items():
+        if not any(values_at(hit.source, name) for hit in hits):
+            yield warning
 
 
 def _read(
@@ -119,11 +143,6 @@ async def _read_further(
     async with asyncio.timeout(fetcher.budget.left / 2):
         window = await fetch_window(fetcher, search.lookup, body, "the passages of long hits")
     for hit in window.hits:
-        if passages := [text for name in names for text in hit.highlight.get(name, ())]:
-            unread[hit.identity]["snippet"] = list(map(_without_cut_markup, passages))
-
-
-def _without_cut_markup(passage: str) -> str:
-    """The backend cuts where it likes, so a passage can begin inside a tag."""
-    head, closing, rest = passage.partition(">")
-    return without_markup(rest if closing and "<" not in head and '"' in head else passage)
+        passages = [text for name in names for text in hit.highlight.get(name, ())]
+        if passages and hit.identity in unread:
+            unread[hit.identity]["snippet"] = list(map(strip_markup, passages))

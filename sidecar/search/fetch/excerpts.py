@@ -80,15 +80,11 @@ class Excerpt(NamedTuple):
 def excerpt(values: Sequence[str], words: QueryWords) -> Excerpt:
     """An opening is preferred: it names the subject, and the engine has often read it for another query."""
     # Markup goes first, or a cut could fall inside a tag and leave its attributes as words.
-    text = _BETWEEN_VALUES.join(map(without_markup, values)).strip()
+    text = _BETWEEN_VALUES.join(map(strip_markup, values)).strip()
     places = words.places(text) if words and len(text) > _ORDINARY_LENGTH else []
     spans = _passages(places) if places and places[0] > OPENING - _REACH else [(0, OPENING)]
     pieces = (piece for span in spans for piece in whole_words(text, *span).split(_BETWEEN_VALUES))
     return Excerpt([piece for piece in pieces if piece], places is None)
-
-
-def without_markup(text: str) -> str:
-    return strip_markup(text)
 
 
 def preview(values: Sequence[str], words: QueryWords) -> str:

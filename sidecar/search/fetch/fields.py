@@ -1,6 +1,6 @@
 """The fields that topics are read from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -9,10 +9,18 @@ class Fields:
     highlight: tuple[str, ...] = ()
     language_field: str | None = None
     vector_field: str | None = None
+    url_fields: tuple[str, ...] = ()
+    date_fields: tuple[str, ...] = ()
     # Those of `highlight` that the highlighter cannot shorten for us: it refuses unmapped fields, and
     # gives only the first value of a list.
     from_source: frozenset[str] = frozenset()
+    has_markup: bool = False  # which can fill many times an opening before the first word
     # Those of `title` and `highlight` that a query can match, each with its innermost nested path.
     searchable: tuple[tuple[str, str | None], ...] = ()
     exact: frozenset[str] = frozenset()  # every field of the indices that is not text, such as a keyword
-    warnings: tuple[str, ...] = ()
+    # The names that no mapping has, each with the warning to give if no hit has it either.
+    unknown: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def shortened(self) -> list[str]:
+        return [name for name in self.highlight if name not in self.from_source]

@@ -3,7 +3,9 @@
 import asyncio
 import math
 import time
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from functools import partial
 from urllib.parse import quote
 
 import msgspec
@@ -16,12 +18,14 @@ from sidecar.search.fetch.documents import Fetched, fetch_documents, texts_at
 from sidecar.search.fetch.fetcher import Fetcher, Refused
 from sidecar.search.fetch.fields import Fields
 from sidecar.search.fetch.hits import Hit
+from sidecar.search.fetch.isolation import on_same_copies
 from sidecar.search.fetch.window import Shards
 from sidecar.search.metasearch.merging import Found
 from sidecar.search.metasearch.sources import Source
 from sidecar.search.request.search import Search
 from sidecar.search.wire.jsontext import Json
 from sidecar.search.wire.messages import Backend, Headers, Reply, Request
+from sidecar.search.wire.replies import error_reply
 from sidecar.search.wire.target import Target
 
 LANGUAGE_KEY = "language"  # where documents hold their language, whatever each source calls the field
@@ -31,6 +35,7 @@ JSON_REQUEST: Headers = (("content-type", "application/json"),)
 # Searching a pattern that matches nothing takes valid credentials and no particular right.
 _NO_INDEX = "shoc-access-check*"
 _TITLE_BOOST = 3
+_QUERY_OPTIONS = {"default_operator": "and", "lenient": True, "analyze_wildcard": True}
 _MOST_PAGES = 10  # the server ranks all earlier hits again for each page
 
 
@@ -41,39 +46,20 @@ class _Accepted(msgspec.Struct):
 @dataclass(frozen=True)
 class Outcome:
     name: str
-    took: int  # milliseconds
+    took: int = 0  # milliseconds
     found: list[Found] = field(default_factory=list)
+    total: int = 0  # the source's matches, read or not
     warnings: list[str] = field(default_factory=list)
     error: str | None = None
-    denial: Reply | None = None  # the main backend's 401 or 403
+    denial: Reply | None = None  # why the main backend does not let the caller use the source
 
 
 class Denied(BackendError):
     """The main backend does not accept the caller."""
 
     def __init__(self, reply: Reply) -> None:
-        super().__init__(f"The main backend answered {reply.status} to your credentials.")
+        super().__init__("You may not search this source.")
         self.reply = reply
-
-
-async def check_access(fetcher: Fetcher, caller: Headers, index: str | None = None) -> int:
-    """Raise unless the main backend lets the caller search `index`. Returns the shards that it searched."""
-    request = Request(
-        "POST", _search_path(index or _NO_INDEX), caller, b'{"size":0,"query":{"match_none":{}}}'
-    )
-    reply = await fetcher.fetch(request, "the main backend")
-    if reply.status in (401, 403):
-        raise Denied(reply)
-    if reply.status != 200:
-        raise Refused("an empty search", reply.status, reply.body)
-    try:
-        return msgspec.json.decode(reply.body, type=_Accepted).shards.total
-    except msgspec.DecodeError:
-        raise BackendError("The main backend's answer to an empty search is no search result.") from None
-
-
-def timed_fetcher(backend: Backend, config: SearchConfig, seconds: float) -> Fetcher:
-    return Fetcher(backend, Budget(seconds).start(), config.limits.window_bytes)
 
 
 class SourceClient:
@@ -81,80 +67,87 @@ class SourceClient:
         self._name, self._source, self._main, self._own, self._config = name, source, main, own, config
         self._discovery = Discovery()  # its own, because two clusters can have an index of one name
 
-    async def search(self, query: str, size: int, caller: Headers) -> Outcome:
-        """Whatever goes wrong with the source is in the outcome."""
-        started = time.monotonic()
-
-        def outcome() -> Outcome:
-            return Outcome(self._name, round((time.monotonic() - started) * 1000))
-
-        async with (
-            timed_fetcher(self._main, self._config, self._source.timeout) as to_main,
-            timed_fetcher(self._own, self._config, self._source.timeout) as to_source,
-        ):
-            try:
-                headers = await self._admit(to_main, caller)
-                found, warnings = await self._fetch(to_source, headers, query, size)
-            except Denied as denied:
-                return replace(outcome(), error=str(denied), denial=denied.reply)
-            except SidecarError as error:
-                return replace(outcome(), error=str(error))
-            except msgspec.DecodeError:
-                return replace(outcome(), error="The source's answer is no search result.")
-        return replace(outcome(), found=found, warnings=warnings)
-
-    async def _admit(self, to_main: Fetcher, caller: Headers) -> Headers:
-        """The headers to search with. Another cluster gets none of the caller's, and no earlier request."""
+    async def check_access(self, caller: Headers) -> None:
+        """Raise unless the main backend lets the caller search the index that stands for this source."""
         source = self._source
-        if source.backend is None:
-            await check_access(to_main, caller, source.index)
-            return caller
-        shards = await check_access(to_main, caller, source.access_index)
+        index = (source.access_index or _NO_INDEX) if source.backend else source.index
+        request = Request("POST", _search_path(index), caller, b'{"size":0,"query":{"match_none":{}}}')
+        async with self._fetcher(self._main, Budget(source.timeout).start()) as fetcher:
+            reply = await fetcher.fetch(request, "the main backend")
+        if reply.status in (401, 403):
+            raise Denied(reply)
+        if reply.status != 200:
+            raise Refused("an empty search", reply.status, reply.body)
+        try:
+            shards = msgspec.json.decode(reply.body, type=_Accepted).shards.total
+        except msgspec.DecodeError:
+            raise BackendError("The main backend's answer to an empty search is no search result.") from None
         # Some servers quietly drop the indices that a caller may not read.
         if source.access_index and not shards:
-            raise BackendError("You cannot search the index that guards this source.")
-        return JSON_REQUEST + source.credentials()
+            reason = "You cannot search the index that guards this source."
+            raise Denied(error_reply(403, "security_exception", reason))
 
-    async def _fetch(
-        self, fetcher: Fetcher, headers: Headers, query: str, size: int
-    ) -> tuple[list[Found], list[str]]:
-        everything = Search(Target(_search_path(self._source.index)), headers, {})
-        fields = await self._discovery.fields(fetcher, everything, self._source.reading_options())
-        fields = replace(fields, vector_field=None)  # embeddings from different sources cannot be compared
+    async def search(self, query: str, size: int, caller: Headers) -> Outcome:
+        """Whatever goes wrong with the source is in the outcome."""
+        source, started = self._source, time.monotonic()
+        # Another cluster gets none of the caller's headers, and no request before the caller is accepted.
+        headers = JSON_REQUEST + source.credentials() if source.backend else caller
+        try:
+            async with self._fetcher(self._own, Budget(source.timeout).start()) as fetcher:
+                await self.check_access(caller)
+                everything = Search(Target(_search_path(source.index)), headers, {})
+                outcome = await self._fetch(fetcher, everything, query, size)
+        except Denied as denied:
+            outcome = Outcome(self._name, error=str(denied), denial=denied.reply)
+        except SidecarError as error:
+            outcome = Outcome(self._name, error=str(error))
+        return replace(outcome, took=round((time.monotonic() - started) * 1000))
+
+    def _fetcher(self, backend: Backend, budget: Budget) -> Fetcher:
+        return Fetcher(backend, budget, self._config.limits.window_bytes)
+
+    async def _fetch(self, fetcher: Fetcher, everything: Search, query: str, size: int) -> Outcome:
+        fields = await self._fields(fetcher, everything)
         if not (fields.title or fields.highlight):
-            return [], ["No text was found. If it has documents, set its [title] and [highlight]."]
-        search = replace(everything, body={"query": _text_query(query, fields)}).pinned()
+            warning = "No text was found. If it has documents, set its [title] and [highlight]."
+            return Outcome(self._name, warnings=[warning])
+        search = replace(everything, body={"query": _text_query(query, fields)})
+        search = await on_same_copies(fetcher, self._discovery.lookups, search)
         step = max(self._source.page_size, math.ceil(size / _MOST_PAGES))
-        sizes = {start: min(step, size - start) for start in range(0, size, step)}
-        also = [self._source.url_field]
-        pages = [
-            fetcher.start(
-                fetch_documents(
-                    fetcher,
-                    search,
-                    search.top(sizes[start]) | {"from": start},
-                    fields,
-                    f"page {n}",
-                    search.query_words,
-                    also=also,
-                )
-            )
-            for n, start in enumerate(sizes, 1)
+        bodies = [
+            search.top(min(step, size - start)) | {"from": start, "track_total_hits": not start}
+            for start in range(0, size, step)
         ]
-        arrived, warnings = await _in_order(pages, list(sizes.values()))
+        # The pages share the bytes that one window may take.
+        fetch = partial(fetch_documents, also=(*fields.url_fields, *fields.date_fields), hits_in_all=size)
+        pages = [
+            fetcher.start(fetch(fetcher, search, body, fields, f"page {number}", search.query_words))
+            for number, body in enumerate(bodies, 1)
+        ]
+        arrived, warnings = await _in_order(pages, [body["size"] for body in bodies])
         found = [
             self._found(hit, document, fields)
             for page in arrived
             for hit, document in zip(page.window.hits, page.documents, strict=True)
         ]
-        return found, list(dict.fromkeys(warnings))
+        return Outcome(
+            self._name, found=found, total=arrived[0].total, warnings=list(dict.fromkeys(warnings))
+        )
+
+    async def _fields(self, fetcher: Fetcher, everything: Search) -> Fields:
+        options = self._source.reading_options()
+        fields = await self._discovery.fields(fetcher, everything, options, self._source.url_field)
+        return replace(fields, vector_field=None)  # embeddings from different sources cannot be compared
 
     def _found(self, hit: Hit, read: Json, fields: Fields) -> Found:
         document = {"title": read["title"], "snippet": read["snippet"]}
         if fields.language_field:
             document[LANGUAGE_KEY] = read[fields.language_field]
-        url = next(iter(texts_at(hit.source, self._source.url_field)), None)
-        return Found(self._name, self._source.backend, hit.identity, url, document)
+        url, date = (
+            next((text for name in names for text in texts_at(hit.source, name)), None)
+            for names in (fields.url_fields, fields.date_fields)
+        )
+        return Found(self._name, self._source.backend, hit.identity, url, document, date)
 
 
 async def _in_order(pages: list[asyncio.Task[Fetched]], sizes: list[int]) -> tuple[list[Fetched], list[str]]:
@@ -185,13 +178,14 @@ def _text_query(query: str, fields: Fields) -> Json:
     """Only fields that are shown are searched, so a query cannot probe what else a source holds."""
     if not query.strip():
         return {"match_all": {}}
-    titles = [f"{name}{subfields}^{_TITLE_BOOST}" for name in fields.title for subfields in ("", ".*")]
-    texts = [f"{name}{subfields}" for name in fields.highlight for subfields in ("", ".*")]
-    return {
-        "simple_query_string": {
-            "query": query,
-            "fields": titles + texts,
-            "default_operator": "and",
-            "lenient": True,
-        }
-    }
+    boosts = dict.fromkeys(fields.highlight, 1) | dict.fromkeys(fields.title, _TITLE_BOOST)
+    nested_paths = dict(fields.searchable)
+    by_path: defaultdict[str | None, list[str]] = defaultdict(list)
+    for name, boost in boosts.items():
+        by_path[nested_paths.get(name)] += [f"{name}^{boost}", f"{name}.*^{boost}"]
+    clauses = []
+    for path, names in by_path.items():
+        clause: Json = {"simple_query_string": {"query": query, "fields": names} | _QUERY_OPTIONS}
+        nested = {"path": path, "query": clause, "score_mode": "max", "ignore_unmapped": True}
+        clauses.append({"nested": nested} if path else clause)
+    return {"bool": {"should": clauses}}

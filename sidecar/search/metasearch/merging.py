@@ -25,6 +25,7 @@ class Found:
     identity: Identity
     url: str | None
     document: Json
+    date: str | None = None
 
 
 class Merged(NamedTuple):

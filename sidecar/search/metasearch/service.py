@@ -9,18 +9,17 @@ from typing import Annotated
 from msgspec import Meta
 
 from sidecar.clustering.options import MAX_QUERY_LENGTH, ClusterOptions, parse_options
-from sidecar.errors import BackendError, InvalidInput
+from sidecar.errors import BackendError, InvalidInput, SidecarError
 from sidecar.search.clusterer import Clusterer
 from sidecar.search.config import SearchConfig
 from sidecar.search.fetch.excerpts import QueryWords, preview
+from sidecar.search.logins import Logins
 from sidecar.search.metasearch.client import (
     JSON_REQUEST,
     LANGUAGE_KEY,
     Denied,
     Outcome,
     SourceClient,
-    check_access,
-    timed_fetcher,
 )
 from sidecar.search.metasearch.merging import Merged, merge
 from sidecar.search.metasearch.sources import Source
@@ -31,7 +30,6 @@ from sidecar.search.wire.bodies import headers_for_backend
 from sidecar.search.wire.jsontext import Json, decode_request, encode, with_floats
 from sidecar.search.wire.messages import Backend, Headers, Reply, Request, without_headers
 from sidecar.search.wire.replies import JSON_HEADERS, warning
-from sidecar.text.cleaning.markup import plain_text
 
 FIELD_OPTIONS = ("language_field", "vector_field")
 _DEFAULTED = [
@@ -71,62 +69,79 @@ class Metasearch:
         config: SearchConfig,
         clusterer: Clusterer,
     ) -> None:
-        self._backend, self._config, self._clusterer = backend, config, clusterer
+        self._config, self._clusterer, self._logins = config, clusterer, Logins()
         self._clients = {
             name: SourceClient(name, source, backend, connect(source) if source.backend else backend, config)
             for name, source in sources.items()
         }
 
     async def list_sources(self, request: Request) -> Reply:
-        if self._clients:
-            async with timed_fetcher(self._backend, self._config, self._config.time_budget) as fetcher:
-                try:
-                    await check_access(fetcher, _caller(request))
-                except Denied as denied:
-                    return denied.reply
-        return Reply(200, JSON_HEADERS, encode({"sources": list(self._clients)}))
+        """Those that the caller may use. One whose check fails is listed, and its search will say why."""
+        caller, clients = _caller(request), list(self._clients.values())
+        if clients and (refusal := await self._unknown_caller(clients[0], caller)):
+            return refusal
+        failures = await asyncio.gather(*(_access_failure(client, caller) for client in clients))
+        if failure := failures and all(failures) and failures[0]:
+            if isinstance(failure, Denied):
+                return failure.reply
+            raise failure
+        names = [name for name, f in zip(self._clients, failures, strict=True) if not isinstance(f, Denied)]
+        return Reply(200, JSON_HEADERS, encode({"sources": names}))
 
     async def answer(self, request: Request) -> Reply:
         started = time.monotonic()
         given = await offload(lambda: with_floats(decode_request(request.body)), size=len(request.body))
         asked = parse_options(MetasearchRequest, self._config.defaults.beneath(given, _DEFAULTED))
-        outcomes = await self._search(asked, _caller(request))
+        caller, clients = _caller(request), self._chosen(asked.sources)
+        if refusal := await self._unknown_caller(clients[0], caller):
+            return refusal
+        size = asked.window_size or DEFAULT_WINDOW_SIZE
+        outcomes = await asyncio.gather(*(client.search(asked.query, size, caller) for client in clients))
         if denial := _denial(outcomes):
+            self._logins.note(caller, denial.status)
             return denial
         if all(outcome.error for outcome in outcomes):
             raise BackendError("No source answered. " + " ".join(f"[{o.name}]: {o.error}" for o in outcomes))
-        merged = (await offload(merge, [outcome.found for outcome in outcomes]))[:MAX_WINDOW_SIZE]
-        topics = await self._topics(merged, asked)
+        merged = await offload(merge, [outcome.found for outcome in outcomes])
+        total = len(merged) + sum(max(outcome.total - len(outcome.found), 0) for outcome in outcomes)
+        merged, words = merged[:MAX_WINDOW_SIZE], query_words({"simple_query_string": {"query": asked.query}})
+        topics = await self._topics(merged, words, asked)
         answer = {
             "took": round((time.monotonic() - started) * 1000),
+            "total": total,
             "sources": [_report(outcome) for outcome in outcomes],
             **topics,
-            "documents": await offload(
-                lambda: [_shown(*entry, QueryWords(asked.query)) for entry in enumerate(merged)]
-            ),
+            "documents": await offload(_shown, merged, QueryWords(words)),
         }
-        troubles = [f"Source [{o.name}]: {o.error}" for o in outcomes if o.error] + [topics.get("error", "")]
-        return Reply(200, (*JSON_HEADERS, *map(warning, filter(None, troubles))), encode(answer))
+        troubles = [f"Source [{o.name}]: {o.error}" for o in outcomes if o.error and not o.denial]
+        warnings = map(warning, filter(None, [*troubles, topics.get("error")]))
+        return Reply(200, (*JSON_HEADERS, *warnings), encode(answer))
 
-    async def _search(self, asked: MetasearchRequest, caller: Headers) -> list[Outcome]:
+    def _chosen(self, names: tuple[str, ...]) -> list[SourceClient]:
         if not self._clients:
             raise InvalidInput("This sidecar has no sources. Name some under [sources] in its settings.")
-        names = list(dict.fromkeys(asked.sources or self._clients))
         if unknown := [name for name in names if name not in self._clients]:
             raise InvalidInput(
                 f"There is no source {reprlib.repr(unknown[0])}. Use names from GET /_shoc/metasearch."
             )
-        size = asked.window_size or DEFAULT_WINDOW_SIZE
-        return await asyncio.gather(
-            *(self._clients[name].search(asked.query, size, caller) for name in names)
-        )
+        return [self._clients[name] for name in dict.fromkeys(names or self._clients)]
 
-    async def _topics(self, merged: list[Merged], asked: MetasearchRequest) -> Json:
+    async def _unknown_caller(self, client: SourceClient, caller: Headers) -> Reply | None:
+        """New credentials are tried on one source first, so that a wrong password is one failed login."""
+        if self._logins.accepted(caller):
+            return None
+        failure = await _access_failure(client, caller)
+        if isinstance(failure, Denied) and failure.reply.status == 401:
+            return failure.reply
+        if failure is None or isinstance(failure, Denied):
+            self._logins.note(caller, 200)
+        return None
+
+    async def _topics(self, merged: list[Merged], words: str, asked: MetasearchRequest) -> Json:
         documents = [entry.best.document for entry in merged]
         values = {name: getattr(asked, name) for name in ClusterOptions.__struct_fields__}
         if any(LANGUAGE_KEY in document for document in documents):
             values["language_field"] = LANGUAGE_KEY
-        words = query_words({"simple_query_string": {"query": asked.query}})
         try:
             result = await self._clusterer.cluster_within_budget(documents, words, ClusterOptions(**values))
             return result.to_dict()
@@ -139,6 +154,14 @@ def _caller(request: Request) -> Headers:
     return without_headers(headers_for_backend(request), {"accept", "content-type"}) + JSON_REQUEST
 
 
+async def _access_failure(client: SourceClient, caller: Headers) -> SidecarError | None:
+    try:
+        await client.check_access(caller)
+    except SidecarError as error:
+        return error
+    return None
+
+
 def _denial(outcomes: list[Outcome]) -> Reply | None:
     """A 401 goes back as it came, so that a browser asks for a password; so does a 403 from all."""
     denials = [outcome.denial for outcome in outcomes if outcome.denial]
@@ -147,7 +170,14 @@ def _denial(outcomes: list[Outcome]) -> Reply | None:
 
 
 def _report(outcome: Outcome) -> Json:
-    report: Json = {"name": outcome.name, "hits": len(outcome.found), "took": outcome.took}
+    report: Json = {
+        "name": outcome.name,
+        "hits": len(outcome.found),
+        "total": outcome.total,
+        "took": outcome.took,
+    }
+    if outcome.denial:
+        report["forbidden"] = True
     if outcome.error:
         report["error"] = outcome.error
     if outcome.warnings:
@@ -155,14 +185,17 @@ def _report(outcome: Outcome) -> Json:
     return report
 
 
-def _shown(position: int, entry: Merged, words: QueryWords) -> Json:
-    found = entry.best
-    return {
-        "id": position,
-        "title": " · ".join(map(plain_text, found.document["title"])),
-        "snippet": preview(found.document["snippet"], words),
-        "url": found.url,
-        "sources": entry.sources,
-        "_index": found.identity.index,
-        "_id": found.identity.id,
-    }
+def _shown(merged: list[Merged], words: QueryWords) -> list[Json]:
+    return [
+        {
+            "id": position,
+            "title": " · ".join(found.document["title"]),
+            "snippet": preview(found.document["snippet"], words),
+            "url": found.url,
+            **({"date": found.date} if found.date else {}),
+            "sources": sources,
+            "_index": found.identity.index,
+            "_id": found.identity.id,
+        }
+        for position, (found, sources) in enumerate(merged)
+    ]

@@ -25,11 +25,12 @@ class Source(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     ] = None
     highlight: Annotated[
         FieldNames | None,
-        Meta(description="The field or fields read as snippets. Discovered when unset."),
+        Meta(description="The field or fields of text. Discovered when unset."),
     ] = None
     url_field: Annotated[
-        FieldName, Meta(description="The field with each hit's address, by which duplicates are found.")
-    ] = "url"
+        FieldName | None,
+        Meta(description="The field with each hit's address, which shows duplicates. Discovered when unset."),
+    ] = None
     language_field: Annotated[FieldName | None, Meta(description="A field with each hit's language.")] = None
     page_size: Annotated[
         Annotated[int, Meta(ge=10, le=MAX_WINDOW_SIZE)], Meta(description="Hits in each parallel request.")

@@ -1,6 +1,7 @@
 """A caller's searches, alone or in an `_msearch`, and the further searches that each one leads to."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,8 +10,9 @@ from urllib.parse import quote
 
 from sidecar.errors import InvalidInput
 from sidecar.search.request.query_hint import query_words
+from sidecar.search.request.retrievers import deepened
 from sidecar.search.wire.jsontext import Json, encode
-from sidecar.search.wire.messages import Headers, Request
+from sidecar.search.wire.messages import Headers, Request, identifying
 from sidecar.search.wire.target import Target
 
 # What shapes the caller's page and not the ranking, whether it stands in the body or in the URL.
@@ -31,6 +33,12 @@ _PLACE = {"pit", "timeout", "search_pipeline", "runtime_mappings", "derived"}
 # Elasticsearch's ways to find hits beside `query`.
 _OWN_RANKERS = {"knn", "retriever", "rank", "sub_searches"}
 _NEAREST = {"hybrid", "knn", "neural", "semantic"}
+_PIPELINE, _WILDCARDS = "search_pipeline", "expand_wildcards"
+# The headers of any client or proxy. Each of the others could say who the caller is.
+_ANONYMOUS = re.compile(
+    r"host|user-agent|accept.*|connection|origin|referer|cache-control|pragma|priority|sec-.*|via|forwarded"
+    r"|x-forwarded-(?:for|host|port|proto)|x-real-ip|x-elastic-client-meta"
+)
 
 
 @dataclass(frozen=True)
@@ -49,18 +57,54 @@ class Search:
         named = line.get("index", line.get("indices"))
         if not named:
             return self.target.index
-        return quote(",".join(map(str, named)) if isinstance(named, list) else str(named), safe=",*")
+        return quote(_with_commas(named), safe=",*")
 
     @property
     def query_words(self) -> str:
-        in_url = self.target.get("q")
-        return query_words(self.body.get("query") if in_url is None else {"query_string": {"query": in_url}})
+        if (in_url := self.target.get("q")) is not None:
+            return query_words({"query_string": {"query": in_url}})
+        return query_words([self.body.get(key) for key in ("query", *sorted(_OWN_RANKERS))])
+
+    @cached_property
+    def query_keys(self) -> frozenset[str]:
+        return frozenset(_keys(self.body.get("query")))
+
+    @property
+    def pipeline(self) -> Any:
+        """The name or the definition of the search pipeline, if the search gives one."""
+        return self.target.get(_PIPELINE) or self.body.get(_PIPELINE)
+
+    @property
+    def is_rewritten(self) -> bool:
+        """Whether a model in the pipeline writes the query."""
+        return any(map(_rewrites, self._request_processors))
+
+    @property
+    def is_anonymous(self) -> bool:
+        return all(_ANONYMOUS.fullmatch(name.lower()) for name, _ in identifying(self.headers))
+
+    def caller_key(self, *about: Any) -> bytes:
+        """A cache key for something that only this caller may see."""
+        return hashlib.blake2b(encode([about, identifying(self.headers)])).digest()
+
+    def about(self, indices: str, endpoint: str) -> str:
+        """The target of another endpoint, at which the names of `indices` mean what they do here."""
+        wildcards = (self.header_line or {}).get(_WILDCARDS) or self.target.get(_WILDCARDS)
+        target = Target.parse(f"/{indices}/{endpoint}").setting("ignore_unavailable", "true")
+        if wildcards:
+            target = target.setting(_WILDCARDS, _with_commas(wildcards))
+        return str(target)
+
+    def with_pipeline(self, definition: Json) -> "Search":
+        return replace(
+            self, target=self.target.without({_PIPELINE}), body=self.body | {_PIPELINE: definition}
+        )
 
     @cached_property
     def ranking(self) -> Json:
         """The body without its paging and fetching: the same for every page of this search."""
         body = {key: value for key, value in self.body.items() if key not in _PAGE_ONLY}
-        for key in body.keys() & {"query", "post_filter", "collapse"}:
+        for key in body.keys() & {"query", "post_filter", "collapse", "knn", "retriever"}:
             body[key] = _without_inner_hits(body[key])
         if "pit" not in body:
             body.pop("slice", None)  # it belongs to the caller's scroll
@@ -73,26 +117,28 @@ class Search:
 
     def top(self, size: int) -> Json:
         """The body that asks for the best `size` hits, and counts all matches."""
-        return self.ranking | {"size": size, "track_total_hits": True}
+        return deepened(self.ranking, size) | {"size": size, "track_total_hits": True}
 
     @cached_property
     def lookup(self) -> "Search":
         """The same indices with no query, in which to look up documents."""
         body = {key: value for key, value in self.body.items() if key in _PLACE}
+        if self.is_rewritten:
+            kept = [processor for processor in self._request_processors if not _rewrites(processor)]
+            body[_PIPELINE] = body[_PIPELINE] | {"request_processors": kept}
         return replace(self, target=self.target.without(_RANKING | _URL_QUERY), body=body)
 
     @cached_property
     def wrappable(self) -> bool:
         """Whether the query matches the same documents inside a `bool` query, and whatever the `size`."""
-        return _OWN_RANKERS.isdisjoint(self.body) and _NEAREST.isdisjoint(_keys(self.body.get("query")))
+        return not (_OWN_RANKERS & self.body.keys() or _NEAREST & self.query_keys or self.is_rewritten)
 
     def pinned(self) -> "Search":
-        """Copies of a shard can order ties differently, so every page and window reads the same copies."""
+        """With a `preference` of ours, unless the caller has chosen the copies of each shard to read."""
         chosen = self.target.get("preference") or (self.header_line or {}).get("preference")
         if chosen or "pit" in self.body:
             return self
-        query = encode([self.body.get("query"), self.target.get("q")])
-        preference = f"shoc-{hashlib.blake2b(query, digest_size=4).hexdigest()}"
+        preference = f"shoc-{self.caller_key(self.matching, self.target.get('q'))[:4].hex()}"
         if self.header_line is None:
             return replace(self, target=self.target.setting("preference", preference))
         return replace(self, header_line=self.header_line | {"preference": preference})
@@ -107,6 +153,17 @@ class Search:
             return Request("POST", target, self.headers, encode(body))
         return Request("POST", target, self.headers, join_batch([replace(self, body=body).lines()]))
 
+    @property
+    def _request_processors(self) -> list[Any]:
+        match self.body.get(_PIPELINE):
+            case {"request_processors": list(processors)}:
+                return processors
+        return []
+
+
+def processor_kind(processor: Any) -> str | None:
+    return next(iter(processor), None) if isinstance(processor, dict) else None
+
 
 def split_batch(body: bytes) -> list[tuple[bytes, bytes]]:
     """The header line and body of each item, read as the backend reads them."""
@@ -118,6 +175,14 @@ def split_batch(body: bytes) -> list[tuple[bytes, bytes]]:
 
 def join_batch(items: list[tuple[bytes, bytes]]) -> bytes:
     return b"".join((header_line or b"{}") + b"\n" + body + b"\n" for header_line, body in items)
+
+
+def _rewrites(processor: Any) -> bool:
+    return processor_kind(processor) == "ml_inference"
+
+
+def _with_commas(names: Any) -> str:
+    return ",".join(map(str, names)) if isinstance(names, list) else str(names)
 
 
 def _keys(node: Any) -> Iterator[str]:

@@ -18,7 +18,6 @@ from sidecar.deadline import until
 from sidecar.search.answer.job import Job
 from sidecar.search.answer.report import to_report
 from sidecar.search.config import MEGABYTE
-from sidecar.search.fetch.discovery import _key
 from sidecar.search.fetch.documents import Fetched, fetch_documents
 from sidecar.search.fetch.fields import Fields
 from sidecar.search.fetch.hits import Identity
@@ -79,7 +78,7 @@ class Models:
         glance = await fetch_documents(job.fetcher, matches, body, fields, "the sample")
         seen = [census.state, glance.identities, glance.documents, fields.title, fields.highlight]
         request = matches.request(matches.body)
-        search_key = _key(matches, request.target, request.body, options, words, seen)
+        search_key = matches.caller_key(request.target, request.body, options, words, seen)
 
         turn = self._turns.setdefault(search_key, asyncio.Lock())
         async with job.fetcher.budget.waiting_for("the same topics in another search"):
