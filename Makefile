@@ -51,6 +51,7 @@ format: .venv/dev.installed ## Format the code
 bench: .venv/dev.installed ## Time the engine, the proxy and the commands
 	$(BIN)/python -m benchmarks.engine $(if $(SETS),"$(SETS)")
 	$(BIN)/python -m benchmarks.proxy $(WITH_CORPORA)
+	$(BIN)/python -m benchmarks.topic_sets $(WITH_CORPORA)
 	$(BIN)/python -m benchmarks.commands
 
 quality: .venv/dev.installed ## Score the topics on labelled sets: make quality SETS=folder

@@ -9,7 +9,7 @@ import click
 from sidecar.cli.terminal import one_line
 from sidecar.errors import SidecarError
 
-COMMANDS = ["serve", "demo", "search", "cluster", "index"]
+COMMANDS = ["serve", "demo", "search", "cluster", "index", "topics"]
 
 
 class Commands(click.Group):

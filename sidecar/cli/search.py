@@ -74,7 +74,7 @@ def _branches(aggregation: dict[str, Any], fields: list[str]) -> list[Branch]:
         Branch(
             bucket["key"],
             bucket["doc_count"],
-            [_caption(hit, fields) for hit in bucket["examples"]["hits"]["hits"]]
+            [caption(hit, fields) for hit in bucket["examples"]["hits"]["hits"]]
             if "examples" in bucket
             else [],
             _branches(bucket["subtopics"], fields) if "subtopics" in bucket else [],
@@ -83,7 +83,7 @@ def _branches(aggregation: dict[str, Any], fields: list[str]) -> list[Branch]:
     ]
 
 
-def _caption(hit: dict[str, Any], fields: list[str]) -> str:
+def caption(hit: dict[str, Any], fields: list[str]) -> str:
     from sidecar.search.wire.dotted_paths import values_at
     from sidecar.text.cleaning.markup import plain_text
 

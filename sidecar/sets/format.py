@@ -80,7 +80,7 @@ class TopicSet(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     def to_fields(self, name: str) -> list[TopicField]:
         """The keyword fields that the set is served as."""
         tree, indices = self.tree(), tuple(self.indices)
-        topics, subtopics = by_label(tree), by_label(_below(tree))
+        topics, subtopics = by_label(tree), by_label(below(tree))
         field = f"{FOUND_TOPICS}.{name}"
         served = [TopicField.of(field, topics, subtopics, indices)]
         return [*served, TopicField.of(f"{field}.subtopics", subtopics, {}, indices)] if subtopics else served
@@ -119,7 +119,7 @@ def every_topic(topics: list[SavedTopic]) -> Iterator[SavedTopic]:
         yield from every_topic(topic.subtopics)
 
 
-def _below(topics: list[Placed]) -> Iterator[Placed]:
+def below(topics: list[Placed]) -> Iterator[Placed]:
     for topic in topics:
         yield from topic.subtopics
-        yield from _below(topic.subtopics)
+        yield from below(topic.subtopics)

@@ -135,6 +135,14 @@ def test_a_template_may_use_a_set(served):
     assert answer["aggregations"] == served.twins_answer({"aggs": {"t": terms(size=2)}})["aggregations"]
 
 
+def test_a_stored_template_may_name_a_set_in_its_query(served, backend, index_name):
+    query = {"bool": {"must_not": {"term": {FIELD: "Urgent"}}}}
+    backend.put_script(id=index_name, body={"script": {"lang": "mustache", "source": {"query": query}}})
+    total = served.answer({"id": index_name}, "_search/template")["hits"]["total"]
+    backend.delete_script(id=index_name)
+    assert total == served.twins_answer({"query": query})["hits"]["total"]
+
+
 @pytest.mark.parametrize("endpoint", ["_search", "_search?typed_keys"])
 def test_a_set_works_beside_and_under_found_topics(served, endpoint):
     query = {"bool": {"must": {"match": {"body": "the"}}, "must_not": {"term": {FIELD: "Printing"}}}}

@@ -44,7 +44,7 @@ def test_choosing_a_topic_narrows_the_hits_and_leaves_the_list(faceted, words):
     assert sum(counts(chosen.facets.team).values()) == topics[first]
     assert all(first in [topic.key for topic in hit.meta.shoc.topic] for hit in chosen)
 
-    both = faceted(words, topic=[first, second])
+    both = faceted(words, sort=["-created"], topic=[first, second])
     assert topics[first] < both.hits.total.value <= topics[first] + topics[second]
     assert counts(both.facets.topic) == topics
 

@@ -31,9 +31,9 @@ class Facet:
     narrowed: bool  # false if the filters select everything
 
 
-def lift(body: Json) -> tuple[Json, list[Facet]]:
+def to_top_level(body: Json) -> tuple[Json, list[Facet]]:
     facets: list[Facet] = []
-    lifted: Json = {}
+    moved: Json = {}
 
     def without_facets(definition: Any, path: tuple[str, ...], filters: list[Json]) -> Any:
         if not isinstance(definition, dict) or "filter" not in definition or not children_of(definition):
@@ -45,13 +45,13 @@ def lift(body: Json) -> tuple[Json, list[Facet]]:
             if not is_shoc(child):
                 kept[name] = without_facets(child, (*path, name), filters)
                 continue
-            free = name not in children_of(body) and name not in lifted
+            free = name not in children_of(body) and name not in moved
             facets.append(Facet((*path, name), name if free else "/".join([*path, name]), bool(filters)))
-            lifted[facets[-1].name] = _counted_within(child, filters) if filters else child
+            moved[facets[-1].name] = _counted_within(child, filters) if filters else child
         return with_children(definition, kept)
 
     siblings = {name: without_facets(child, (name,), []) for name, child in children_of(body).items()}
-    return (with_children(body, siblings | lifted) if facets else body), facets
+    return (with_children(body, siblings | moved) if facets else body), facets
 
 
 def _counted_within(definition: Json, filters: list[Json]) -> Json:
@@ -68,7 +68,7 @@ def _counted_within(definition: Json, filters: list[Json]) -> Json:
     return with_children(definition, {_INSIDE: inside})
 
 
-def lower(results: Json, facet: Facet, *, typed: bool) -> Json:
+def put_back(results: Json, facet: Facet, *, typed: bool) -> Json:
     """The top-level results, with the facet's moved back to where the caller put it."""
     terms, wrapper = ("sterms#", "filter#") if typed else ("", "")
     results = dict(results)

@@ -136,10 +136,10 @@ def _plan(
 def _rewrite(body: Json, config: SearchConfig, found: TopicField, allowance: Allowance) -> Rewrite | None:
     """None if the search needs no change."""
     check_depth(body, config.limits.json_depth)
-    lifted, moved = facets.lift(body)
+    flat, moved = facets.to_top_level(body)
     queries = Queries(config.topic_fields, allowance)
     in_filter = Queries({**config.topic_fields, FOUND_TOPICS: found}, allowance)
-    plain, changes = aggregations.rewrite(lifted, queries, in_filter)
+    plain, changes = aggregations.rewrite(flat, queries, in_filter)
     if not (moved or queries.used or in_filter.used):
         return None
     # A facet's surrounding filter says what narrows it, and `post_filter` repeats that.
@@ -182,7 +182,7 @@ def _restored(recognised: Recognised, plan: Plan, reply: Reply, envelope: Envelo
             for key in results.keys() & {f"sterms#{name}" if typed else name for name in names}:
                 results[key] = _with_warnings(parts_of(results[key]), notes)
             for facet in rewrite.facets:
-                results = facets.lower(results, facet, typed=typed)
+                results = facets.put_back(results, facet, typed=typed)
             answers[position] = answer | {"aggregations": results}
     whole = whole | {"responses": answers} if recognised.endpoint.batched else answers[0]
     return rewritten(recognised.request, reply, envelope(whole) if envelope else whole, warnings)
