@@ -39,11 +39,12 @@ def topic_lines(url, index):
 
 def test_the_python_snippets_print_the_topics(sidecar_url, library, capsys):
     names = {}
-    plain, dsl = snippets("python", sidecar_url, library)
-    for code in (plain, dsl):
+    plain, dsl, facet = snippets("python", sidecar_url, library)
+    for code in (plain, dsl, facet):
         exec(code, names)
         assert capsys.readouterr().out.splitlines() == topic_lines(sidecar_url, library)
     assert names["inside"]["hits"]["total"]["value"] == names["topics"][0]["doc_count"]
+    assert names["narrowed"].hits.total.value == names["topics"][0]["doc_count"]
     names["client"].close()
 
 

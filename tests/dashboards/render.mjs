@@ -21,11 +21,12 @@ await view.width(900).height(500).runAsync();
 const shapes = view.scenegraph().root.items[0].items.find((mark) => mark.name === "topic").items;
 const report = {
   svg: await view.toSVG(),
-  shapes: shapes.map(({ datum: { label, hits, depth, time }, width, height }) => ({
+  shapes: shapes.map(({ datum: { label, hits, depth, time }, y, width, height }) => ({
     label,
     hits,
     depth,
     time,
+    y,
     width,
     height,
   })),

@@ -1,0 +1,3 @@
+from tests.sets.served import served
+
+__all__ = ["served"]
