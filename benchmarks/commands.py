@@ -1,4 +1,7 @@
-"""Time the commands as a user runs them, start-up included: python -m benchmarks.commands"""
+"""Time the commands as a user runs them, start-up included: python -m benchmarks.commands [PATH...]
+
+Each PATH is a file or a folder of your own, which is timed after the inputs that are made here.
+"""
 
 import csv
 import json
@@ -7,6 +10,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import textwrap
 import uuid
 from pathlib import Path
 
@@ -16,10 +20,12 @@ from opensearchpy import OpenSearch
 
 from sidecar.demo import corpus
 from tests.backend import chosen_backend
+from tests.ingest.writing import mbox, message, pdf, saved, slides, word, write_folder
 from tests.serving import running_sidecar
 
 COLUMNS = ["id", "title", "text", "library", "words"]
 RUNS = 3
+INDEXED = ["100 rows of CSV", "100,000 rows of CSV", "10,000 mails in a maildir", "300 PDFs of 10 pages"]
 
 # A small process of its own, because a child's peak memory starts at what its parent holds.
 STOPWATCH = """
@@ -31,30 +37,31 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 
 
 def main():
-    print(f"{'Command':<50}{'Seconds':>9}{'Peak MB':>9}{'Target':>9}")
-    measure("shoc --help", "--help", target=0.3, runs=9)
+    print(f"{'Command':<56}{'Seconds':>9}{'Peak MB':>9}")
+    measure("shoc --help", "--help", runs=9)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        write_files(folder)
-        for count in (100, 10_000, 100_000):
-            target = 10 if count == 100_000 else ""
-            measure(f"shoc cluster, {count:,} rows of CSV", "cluster", folder / f"{count}.csv", target=target)
-        measure("shoc cluster, 100,000 rows of JSON Lines", "cluster", folder / "100000.jsonl", target=10)
-        measure("shoc cluster, 100,000 rows of XLSX", "cluster", folder / "100000.xlsx", target=10)
-        for count in (100, 100_000):
-            arguments = ["cluster", folder / f"{count}.csv", "--html", folder / "report.html"]
-            measure(f"shoc cluster --html, {count:,} rows of CSV", *arguments)
-        measure_with_servers(folder / "100000.csv")
+        documents = corpus.documents()
+        inputs = write_tables(folder, documents) | write_folders(folder, documents)
+        own = {path: Path(path) for path in sys.argv[1:]}
+        for label, path in (inputs | own).items():
+            measure(f"shoc cluster, {label}", "cluster", path)
+        for label in "100 rows of CSV", "100,000 rows of CSV":
+            measure(
+                f"shoc cluster --html, {label}", "cluster", inputs[label], "--html", folder / "report.html"
+            )
+        measure_with_servers({label: inputs[label] for label in INDEXED} | own)
 
 
-def measure_with_servers(file):
+def measure_with_servers(inputs):
     name = f"bench-{uuid.uuid4().hex[:8]}"
     with chosen_backend() as backend_url, running_sidecar(backend_url) as sidecar:
         client = OpenSearch(backend_url, timeout=120)
         try:
-            load = ["index", file, "--index", f"{name}-file", "--url", sidecar.url]
-            measure("shoc index, 100,000 rows of CSV", *load, runs=1)
-            measure("shoc index, the same file again", *load, runs=1)
+            for number, (label, path) in enumerate(inputs.items()):
+                load = ["index", path, "--index", f"{name}-{number}", "--url", sidecar.url]
+                measure(f"shoc index, {label}", *load, runs=1)
+                measure("  and again", *load, runs=1)
             corpus.load(client, name)
             measure("shoc search, through a sidecar", "search", name, "matrix", "--url", sidecar.url)
             measure("shoc search, without one", "search", name, "matrix", "--url", backend_url)
@@ -62,9 +69,9 @@ def measure_with_servers(file):
             client.indices.delete(index=f"{name}*")
 
 
-def measure(label, *arguments, target="", runs=RUNS):
+def measure(label, *arguments, runs=RUNS):
     seconds, megabytes = zip(*(run(arguments) for _ in range(runs)), strict=True)
-    print(f"{label:<50}{statistics.median(seconds):>9.2f}{max(megabytes):>9.0f}{target:>9}", flush=True)
+    print(f"{label:<56}{statistics.median(seconds):>9.2f}{max(megabytes):>9.0f}", flush=True)
 
 
 def run(arguments):
@@ -77,9 +84,8 @@ def run(arguments):
     return seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
-def write_files(folder):
+def write_tables(folder, documents):
     """Rows of about 250 characters, all different: a docstring, and a sentence from the same module."""
-    documents = corpus.documents()
     titles = {}
     for document in documents:
         titles.setdefault(document["module"], []).append(document["title"])
@@ -101,6 +107,48 @@ def write_files(folder):
     for row in [COLUMNS, *rows]:
         sheet.append([ILLEGAL_CHARACTERS_RE.sub("", cell) if isinstance(cell, str) else cell for cell in row])
     workbook.save(Path(folder, "100000.xlsx"))
+    return {f"{count:,} rows of CSV": folder / f"{count}.csv" for count in (100, 10_000, 100_000)} | {
+        "100,000 rows of JSON Lines": folder / "100000.jsonl",
+        "100,000 rows of XLSX": folder / "100000.xlsx",
+    }
+
+
+def write_folders(folder, documents):
+    """Each document is a run of neighbouring docstrings, so that it has a subject."""
+    chance = random.Random(0)
+
+    def text(length):
+        start = chance.randrange(len(documents) - 500)
+        prose = " ".join(document["body"] for document in documents[start : start + length // 60])
+        return documents[start]["title"], textwrap.wrap(ILLEGAL_CHARACTERS_RE.sub("", prose[:length]), 72)
+
+    def mail(number):
+        title, lines = text(1_500)
+        return bytes(
+            message(title, "\n".join(lines), From=f"Writer {number % 500} <w{number % 500}@a.example>")
+        )
+
+    def paper():
+        _, lines = text(30_000)
+        return pdf(*(lines[page * len(lines) // 10 : (page + 1) * len(lines) // 10] for page in range(10)))
+
+    def office_file(number):
+        title, lines = text(3_000)
+        return saved(word(title, *lines) if number % 2 else slides(*((title, line) for line in lines[:10])))
+
+    mails = [mail(number) for number in range(10_000)]
+    files = {f"few/{number}.eml": mails[number] for number in range(100)}
+    files |= {f"maildir/cur/{number}.host:2,S": each for number, each in enumerate(mails)}
+    files |= {"all.mbox": mbox(*mails)} | {f"pdf/{number}.pdf": paper() for number in range(300)}
+    files |= {f"office/{number}.{('pptx', 'docx')[number % 2]}": office_file(number) for number in range(200)}
+    write_folder(folder, files)
+    return {
+        "100 mails in a folder": folder / "few",
+        "10,000 mails in a maildir": folder / "maildir",
+        "10,000 mails in an mbox": folder / "all.mbox",
+        "300 PDFs of 10 pages": folder / "pdf",
+        "200 Word and PowerPoint files": folder / "office",
+    }
 
 
 if __name__ == "__main__":

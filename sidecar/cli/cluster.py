@@ -1,6 +1,7 @@
 """`shoc cluster`."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,7 +43,7 @@ Document = dict[str, Any]
     help="Words that the documents share. They are no topic, and long documents are read around them.",
 )
 @inputs.file_flags
-@option_flags(_OPTIONS)
+@option_flags(_OPTIONS | {"sample_size": replace(_OPTIONS["sample_size"], default=None)})
 def cluster(path: Path, as_json: bool, examples: int, html: Path | None, query: str, **flags: Any) -> None:
     from sidecar.ingest.documents import sample_first, to_documents, with_excerpts
 
@@ -121,7 +122,7 @@ def _details(record: "Record", columns: "Columns") -> Document:
         for name, value in record.fields.items()
         if name not in shown_apart and _is_plain(value)
     }
-    return {"fields": fields}
+    return {"date": fields.pop("date", None), "fields": fields}
 
 
 def _is_plain(value: Any) -> bool:

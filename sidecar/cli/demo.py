@@ -49,7 +49,7 @@ def demo(path: Path | None, port: int | None, **flags: Any) -> None:
     query = "" if path else QUERY
     note("Starting OpenSearch")
     with suppress(KeyboardInterrupt), running_opensearch() as server:
-        note(f"Indexed {fill(server.url)} as [{INDEX}]. Starting the sidecar")
+        note(f"Indexed {counted(fill(server.url), 'document')} as [{INDEX}]. Starting the sidecar")
         with _sidecar(server.url, _choose_port(port)) as (url, process):
             click.echo()
             try:
@@ -62,30 +62,29 @@ def demo(path: Path | None, port: int | None, **flags: Any) -> None:
     note("Stopped.")
 
 
-def _own_documents(path: Path, flags: Mapping[str, Any]) -> Callable[[str], str]:
-    """Read them now. The function that is returned indexes them on a server, and says how many it did."""
+def _own_documents(path: Path, flags: Mapping[str, Any]) -> Callable[[str], int]:
+    """Read them now. The function that is returned indexes them on a server, and returns their number."""
     from sidecar.cli.loading import load
     from sidecar.ingest.client import connected
 
     contents, columns = inputs.read(path, flags)
 
-    def fill(url: str) -> str:
+    def fill(url: str) -> int:
         with connected(url, {}, None) as client:
             outcomes = load(client, INDEX, path, contents, columns, flags)
         contents.records.clear()  # the demo may run for hours
-        rejected = f", all but the {outcomes['rejected']:,} named above," if outcomes["rejected"] else ""
-        return counted(outcomes["created"], "document") + rejected
+        return outcomes["created"]
 
     return fill
 
 
-def _documentation(url: str) -> str:
+def _documentation(url: str) -> int:
     from opensearchpy import OpenSearch
 
     from sidecar.demo import corpus
 
     note("Indexing the documentation of Python, NumPy and SciPy")
-    return counted(corpus.load(OpenSearch(url, timeout=120), INDEX), "document")
+    return corpus.load(OpenSearch(url, timeout=120), INDEX)
 
 
 def _choose_port(wanted: int | None) -> int:

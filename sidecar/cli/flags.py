@@ -41,7 +41,8 @@ def option_flags(options: Mapping[str, Option]) -> Decorator:
         elif "a list" in option.allowed:
             flags.append(click.option(f"--{flag}", multiple=True, help=f"{text} Repeatable."))
         else:
-            flags.append(click.option(f"--{flag}", metavar="VALUE", help=text))
+            default = "" if option.default is None else f" [default: {option.default}]"
+            flags.append(click.option(f"--{flag}", metavar="VALUE", help=text + default))
     return combined(*flags)
 
 
@@ -52,7 +53,10 @@ def given(flags: Mapping[str, Any], names: Sequence[str] | Mapping[str, Any]) ->
 output_flags = combined(
     click.option("--json", "as_json", is_flag=True, help="Print JSON instead of the tree."),
     click.option(
-        "--examples", type=click.IntRange(0, 100), default=0, help="Titles to show under each topic."
+        "--examples",
+        type=click.IntRange(0, 100),
+        default=0,
+        help="The number of titles to show under each topic.",
     ),
 )
 
@@ -63,22 +67,24 @@ server_flags = combined(
         envvar=["SHOC_URL", "SHOC_BACKEND"],
         default=DEFAULT_URL,
         show_default=True,
-        help="A sidecar or the cluster itself. Also SHOC_URL or SHOC_BACKEND.",
+        help="The address of a sidecar or of the cluster. It can be set in SHOC_URL or SHOC_BACKEND.",
     ),
     click.option(
         "--user",
         "-u",
         envvar="SHOC_USER",
         metavar="NAME[:PASSWORD]",
-        help="Also SHOC_USER. Without a password, SHOC_PASSWORD is read, or you are asked.",
+        help="The account, or set SHOC_USER. A missing password is read from SHOC_PASSWORD or asked for.",
     ),
-    click.option("--api-key", envvar="SHOC_API_KEY", help="An encoded API key. Also SHOC_API_KEY."),
+    click.option("--api-key", envvar="SHOC_API_KEY", help="An encoded API key, or set SHOC_API_KEY."),
     click.option(
         "--header", "-H", multiple=True, metavar="'NAME: VALUE'", help="A further header. Repeatable."
     ),
-    click.option("--ca-bundle", type=_PEM_FILE, help="The authorities to trust, instead of the system's."),
+    click.option(
+        "--ca-bundle", type=_PEM_FILE, help="A PEM file of the authorities to trust instead of the system's."
+    ),
     click.option("--cert", type=_PEM_FILE, help="A PEM client certificate."),
-    click.option("--key", type=_PEM_FILE, help="Its key, unless --cert holds it."),
+    click.option("--key", type=_PEM_FILE, help="The client certificate's key, if --cert does not hold it."),
     click.option("--insecure", is_flag=True, help="Do not check the server's certificate."),
 )
 

@@ -110,7 +110,7 @@ def _origin(path: Path, sheet: str | None) -> str | None:
 def _settle_leftovers(loader: Loader, ids: list[str] | None, prune: bool, certain: bool) -> Counter[str]:
     if ids is None and prune:
         raise InvalidInput(
-            "--prune deleted nothing. It needs a file or a folder, and leave to search the index."
+            "--prune deleted nothing. It needs a file or a folder, and permission to search the index."
         )
     if not ids:
         return Counter()

@@ -36,9 +36,9 @@ def search(index: str, query: tuple[str, ...], as_json: bool, examples: int, **f
 
 
 def search_body(words: str, options: Mapping[str, Any], examples: int = 0) -> dict[str, Any]:
-    query = (
-        {"simple_query_string": {"query": words, "default_operator": "and"}} if words else {"match_all": {}}
-    )
+    # An index of stems holds "directori", so a prefix such as directory* must be analysed too.
+    typed = {"query": words, "default_operator": "and", "analyze_wildcard": True}
+    query = {"simple_query_string": typed} if words else {"match_all": {}}
     below = {"aggs": {"examples": {"top_hits": {"size": examples}}}} if examples else {}
     return {"query": query, "aggs": {"topics": {"shoc": options, **below}}}
 
@@ -58,15 +58,20 @@ def show_search(
     for warning in about.get("warnings", []):
         note(warning)
     if not as_json:
-        heading = _heading(words, response["hits"]["total"], about["sampled"] + about["folded_in"])
+        heading = _heading(words, response["hits"]["total"], about)
         print_tree(heading, _branches(topics, [*about["title"], *about["highlight"]]))
 
 
-def _heading(words: str, total: dict[str, Any], read: int) -> str:
-    hits = ("at least " if total["relation"] == "gte" else "") + counted(total["value"], "hit")
-    return (f"{words}: {hits}" if words else hits) + (
-        f", topics of the top {read:,}" if read < total["value"] else ""
-    )
+def _heading(words: str, total: dict[str, Any], about: dict[str, Any]) -> str:
+    if "doc_count" in about:  # topics of a sample, counted over all hits
+        hits = counted(about["doc_count"], "hit") + (
+            ", with estimated counts" if about.get("estimated") else ""
+        )
+    else:
+        read = about["sampled"] + about["folded_in"]
+        hits = ("at least " if total["relation"] == "gte" else "") + counted(total["value"], "hit")
+        hits += f", topics of the top {read:,}" if read < total["value"] else ""
+    return f"{words}: {hits}" if words else hits
 
 
 def _branches(aggregation: dict[str, Any], fields: list[str]) -> list[Branch]:

@@ -90,3 +90,13 @@ def test_tls_is_verified_and_a_client_certificate_is_shown(shoc, index, backend_
         shoc(*search, "--ca-bundle", ca, status=1)
         assert "27 hits" in shoc(*search, "--cert", client, "--ca-bundle", ca).stdout
         assert "27 hits" in shoc(*search, "--cert", client, "--insecure").stdout
+
+
+def test_a_prefix_finds_words_that_the_index_stems(shoc, index, sidecar_url):
+    assert shoc("search", index, "expired*", "--url", sidecar_url).stdout.startswith("expired*: 5 hits")
+
+
+def test_the_heading_says_which_hits_the_topics_count(shoc, index, sidecar_url):
+    search = ["search", index, "--url", sidecar_url, "--sample-size", 20, "--window-size", 20]
+    assert shoc(*search).stdout.startswith("27 hits\n")
+    assert shoc(*search, "case").stdout.startswith("case: 27 hits, topics of the top 20\n")

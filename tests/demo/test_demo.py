@@ -5,13 +5,17 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import nullcontext
+from types import SimpleNamespace
 
 import psutil
 import urllib3
 from click.testing import CliRunner
 
 from sidecar.cli.main import main
+from sidecar.demo import opensearch
 from tests.demo.processes import alive
+from tests.ingest.writing import message, pdf, write_folder
 from tests.serving import clean_environment, wait_until
 
 
@@ -51,3 +55,29 @@ def test_a_busy_port_is_reported_at_once():
         result = CliRunner().invoke(main, ["demo", "--port", taken.getsockname()[1]])
     assert result.exit_code == 1
     assert result.stderr.startswith("Error: Cannot listen on port")
+
+
+def test_a_folder_is_served_without_the_files_that_cannot_be_read(
+    monkeypatch, tmp_path, backend_url, sidecar_url, index_name
+):
+    """On the servers that the tests share, which saves starting two more."""
+    monkeypatch.setattr(
+        opensearch, "running_opensearch", lambda: nullcontext(SimpleNamespace(url=backend_url))
+    )
+    monkeypatch.setattr(
+        "sidecar.cli.demo._sidecar", lambda *_: nullcontext((sidecar_url, SimpleNamespace(wait=int)))
+    )
+    monkeypatch.setattr("sidecar.cli.demo.INDEX", index_name)
+    subjects = [
+        f"{subject} {word}"
+        for subject in ("Otter habitat", "Tax return")
+        for word in ("map", "notes", "guide")
+    ]
+    files = {f"{subject}.eml": message(subject, subject) for subject in subjects} | {"scan.pdf": pdf(None)}
+
+    result = CliRunner().invoke(main, ["demo", str(write_folder(tmp_path, files)), "--port", "0"])
+    assert result.exit_code == 0, result.output
+    assert "Rejected scan.pdf" in result.stderr
+    assert "Indexed 6 documents" in result.stderr
+    assert "Otter Habitat (3)" in result.stdout.title()
+    assert f"{sidecar_url}/_shoc/ui/?index={index_name}\n" in result.stdout

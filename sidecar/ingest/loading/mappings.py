@@ -20,7 +20,7 @@ _KEYWORD = {"type": "keyword", "ignore_above": 256}
 _FACET = _KEYWORD | {"fields": {"text": {"type": "text"}}}  # counted whole, and found by any of its words
 _AS_THE_BACKEND_MAPS_TEXT = {"type": "text", "fields": {"keyword": _KEYWORD}}
 # The fields that the readers of prose fill, beside the title and the body.
-PROSE_FIELDS: Definitions = {
+_PROSE_FIELDS: Definitions = {
     **dict.fromkeys(("author", "to", "tags", "folder", "journal", "attachments"), _FACET),
     **dict.fromkeys(("type", "message_id", "doi"), _KEYWORD),
     "date": {"type": "date"},
@@ -49,7 +49,7 @@ def field_definitions(
     stock = index_body(template)["mappings"]["properties"]
     definitions = {name: typed for name in values if (typed := definition_for(values[name]))}
     if prose:
-        definitions |= PROSE_FIELDS
+        definitions |= {name: each for name, each in _PROSE_FIELDS.items() if name in values}
     if "language" in stock and "language" in values:
         definitions["language"] = _marked(_AS_THE_BACKEND_MAPS_TEXT, "language_field")
     if columns.url:

@@ -94,6 +94,8 @@ def _look_like_rows(lines: list[str], delimiter: str, width: int) -> bool:
     """Whether the lines of one row would each be a row if quotes meant nothing."""
     if width < 2:  # every line would, so only the inch mark at the end tells
         return bool(re.search(r'\d"\s*$', lines[-1])) and '""' not in "".join(lines)
+    if lines[-1].count(delimiter) < width - 1:
+        return False
     # In prose, a space follows a comma.
     separator = re.compile(re.escape(delimiter) + ("(?! )" if delimiter in ",;" else ""))
     split = [separator.split(line) for line in lines if line.strip()]

@@ -14,11 +14,6 @@ from sidecar.errors import InvalidInput, SidecarError
 from sidecar.ingest.readers.formats import read_prose_file
 from sidecar.ingest.records import Contents, Layout, Rejection, Unreadable
 
-_OFFICE = "Save it as DOCX, PPTX or PDF."
-_MAIL = "Export the mail as mbox or EML."
-# These hold documents, so to pass them over like pictures would lose what the user came to search.
-_UNSUPPORTED = dict.fromkeys((".rtf", ".odt", ".odp", ".pages", ".epub"), _OFFICE)
-_UNSUPPORTED |= dict.fromkeys((".pst", ".ost", ".olm"), _MAIL)
 _TABLE_ENDINGS = {".csv", ".tsv", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".ndjson"}
 _HIDDEN = (".", "~$")  # the second marks the lock of a document that is open in Office
 _BYTES_FOR_PROCESSES = 2_000_000  # less is read sooner than they start
@@ -98,8 +93,6 @@ def _read(root: Path, layout: Layout, place: str) -> Contents | None:
     # Names that are not UTF-8 cannot be stored as they are.
     name = os.fsencode(place).decode(errors="backslashreplace")
     try:
-        if remedy := _UNSUPPORTED.get(_ending(place)):
-            raise Unreadable("unsupported", f"This format is not supported. {remedy}")
         contents = read_prose_file(root / place, name, layout)
     except (InvalidInput, OSError) as error:
         reason = f"{error.strerror}." if isinstance(error, OSError) else str(error)

@@ -19,13 +19,18 @@ HEAD_SIZE = 65_536  # bytes that tell a format. The headers of a mail can be lon
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[\]{"])')
 _CODE_FENCE = re.compile(r"```\w*\r?\n(.*\n)```\s*", re.DOTALL)  # as left by copying from a chat or a wiki
 _MARKUP_START = re.compile(r"\s*<(?:[?!]|html\b|table\b|\w+>\s*<)", re.IGNORECASE)
+# These hold documents, so to pass them over like pictures would lose what the user came to search.
+_UNSUPPORTED_ENDINGS = {
+    **dict.fromkeys((".rtf", ".odt", ".odp", ".pages", ".epub"), "Save it as DOCX, PPTX or PDF."),
+    **dict.fromkeys((".docm", ".dotx", ".pptm", ".ppsx"), "Save it as DOCX or PPTX."),
+    **dict.fromkeys((".pst", ".ost", ".olm"), "Export the mail as mbox or EML."),
+}
 # Text that is none of our formats, and that would pass for a table of one column.
-_UNSUPPORTED = {
+_UNSUPPORTED_STARTS = {
     r"\{\\rtf": "RTF is not supported. Save it as DOCX or PDF.",
     r"(?:%.*+\s++)*+@[a-zA-Z]+ ?\{": "BibTeX is not supported. Export the references as RIS or CSV.",
     r"BEGIN:V(?:CALENDAR|CARD)": "Calendars and address books are not supported. Export it as CSV.",
     r"%!PS": "PostScript is not supported. Convert it to PDF.",
-    r"!BDN": "Outlook's PST is not supported. Export the mail as mbox or EML.",
 }
 
 
@@ -43,6 +48,8 @@ def read_file(path: Path, layout: Layout) -> Contents:
 def read_prose_file(path: Path, place: str, layout: Layout) -> Contents | None:
     """The documents of a file that has the path `place` in its folder. None if it is no such file."""
     ending = path.suffix.lower()
+    if remedy := _UNSUPPORTED_ENDINGS.get(ending):
+        raise Unreadable("unsupported", f"{ending[1:].upper()} files are not supported. {remedy}")
     with path.open("rb") as file:
         head = file.read(HEAD_SIZE)
         if mail.is_mbox(head):  # it may be larger than the memory, for its attachments
@@ -118,6 +125,6 @@ def _one_document(fields: dict[str, Any], place: str, modified: str | None, note
 
 def _refuse_unsupported(raw: bytes) -> None:
     head = raw[:HEAD_SIZE].decode("latin-1").lstrip("\xef\xbb\xbf \r\n")
-    for start, reason in _UNSUPPORTED.items():
+    for start, reason in _UNSUPPORTED_STARTS.items():
         if re.match(start, head):
             raise Unreadable("unsupported", reason)

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from email.message import Message
 from email.utils import getaddresses, parsedate_to_datetime
+from functools import lru_cache
 from itertools import pairwise
 from mmap import mmap
 from typing import Any
@@ -108,7 +109,7 @@ def _fields(raw: bytes) -> dict[str, Any]:
         body=body,
         date=_date(headers.get("date", "")),
         author=", ".join(_people(headers.get("from", ""))),
-        to=_people(headers.get("to", "")) + _people(headers.get("cc", "")),
+        to=[*_people(headers.get("to", "")), *_people(headers.get("cc", ""))],
         tags=[label.strip() for label in _words(labels).split(",") if label.strip()],
         attachments=attachments,
         message_id=headers.get("message-id"),
@@ -154,10 +155,12 @@ def _words(header: str) -> str:
     )
 
 
-def _people(header: str) -> list[str]:
+@lru_cache(10_000)  # the same people write again and again
+def _people(header: str) -> tuple[str, ...]:
     """Each person's name, or else their address."""
-    people = [_words(name) or address for name, address in getaddresses([header[:10_000]]) if address]
-    return people or ([_words(header)] if header and not header.endswith(";") else [])
+    people = [_words(name) or address for name, address in getaddresses([header]) if address]
+    is_group = header.endswith(";")  # such as undisclosed-recipients:;
+    return tuple(people or ([_words(header)] if header and not is_group else []))
 
 
 def _date(header: str) -> str | None:
