@@ -29,8 +29,8 @@ FindInWindow = Callable[[Job, Fields, list[str]], Awaitable[Topics]]
 
 _NOT_WRAPPABLE = "A vector or hybrid search has no fixed set of matches, so the topics describe its top hits."
 _UNSEARCHABLE = (
-    "The index cannot find these topics by their words, so they describe only the top hits. "
-    "Name fields of type text in [title] and [highlight]."
+    "No topic could be written as a query and counted over every match. "
+    "Check that [title] and [highlight] name fields of type text."
 )
 
 
@@ -48,7 +48,9 @@ async def find_in_scope(job: Job, fields: Fields, models: Models, find_in_window
         return await find_in_window(_scoped(replace(job, search=matches), "all"), fields, [])
     model = await models.model(job, matches, fields, census, job.search.query_words if ranked else "")
     if model.unsearchable:
-        return await find_in_window(_scoped(job, "top"), fields, [_UNSEARCHABLE])
+        if not options.needs_rules:
+            return await find_in_window(_scoped(job, "top"), fields, [_UNSEARCHABLE])
+        model = replace(model, gaps=[*model.gaps, _UNSEARCHABLE])
     return await _answer(_scoped(job, "all"), model, matches, census.total)
 
 
