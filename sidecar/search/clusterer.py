@@ -18,7 +18,7 @@ from sidecar.clustering.result import Result
 from sidecar.errors import BackendError, InvalidInput, OutOfTime, TooLarge, frames_of
 from sidecar.search.config import MEGABYTE, SearchConfig
 from sidecar.search.memory import MemoryFull
-from sidecar.search.threads import Outcome, offload
+from sidecar.search.threads import Outcome, at_native_speed, offload
 
 Documents = Sequence[Mapping[str, Any]]
 
@@ -81,7 +81,11 @@ class Clusterer:
         self, documents: Documents, query: str, options: ClusterOptions, deadline: float
     ) -> Result:
         """For callers that have been admitted. `deadline` is a `time.monotonic()` value."""
-        key, size = await offload(_fingerprint, documents, query, options)
+        # The key is all that the result is made of, so only a caller who has read that text can get it.
+        content = msgspec.json.encode([documents, query, options])
+        size = len(content)
+        key = (await offload(hashlib.sha256, content, size=at_native_speed(size))).digest()
+        del content  # or it would be held while the engine runs
         if cached := self._cache.get(key):
             return cached.result
         engine = partial(cluster_documents, vectors=self._config.vectors, deadline=deadline)
@@ -117,9 +121,3 @@ class Clusterer:
         # The message of an unforeseen error may quote a document, so only its type and place are told.
         logger.error("clustering_failed", extra={"error": type(error).__name__, "frames": frames_of(error)})
         return f"Clustering failed with {type(error).__name__}. The sidecar's log says where."
-
-
-def _fingerprint(documents: Documents, query: str, options: ClusterOptions) -> tuple[bytes, int]:
-    """The key is all that a result is made of, so only a caller who has read that text can get it."""
-    content = msgspec.json.encode([documents, query, options])
-    return hashlib.sha256(content).digest(), len(content)

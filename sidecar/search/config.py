@@ -25,7 +25,7 @@ class Limits:
     json_depth: int = 100
     json_values: int = 250_000  # in a search's body; an empty object takes 25 times its size once parsed
     aggregations: int = 32  # `shoc` aggregations in one request, over all the items of an _msearch
-    window_bytes: int = 32 * MEGABYTE  # of a window; the aggregations of one request share it evenly
+    window_bytes: int = 32 * MEGABYTE  # of each answer to a request of the sidecar's own
 
 
 class Observer:

@@ -24,7 +24,7 @@ from sidecar.search.logins import Logins
 from sidecar.search.request.splitting import Split
 from sidecar.search.scope.models import Models
 from sidecar.search.scope.recipe import find_in_scope
-from sidecar.search.threads import offload
+from sidecar.search.threads import at_native_speed, offload
 from sidecar.search.wire.jsontext import UNREADABLE, encode
 from sidecar.search.wire.messages import Backend, Overflow, Reply
 from sidecar.search.wire.replies import JSON_HEADERS, no_topics, rewritten, unchanged
@@ -65,9 +65,11 @@ class Pipeline:
                             found = self._without_topics(job, error)
                         topics[position][job.aggregation.name] = found
 
+        # Each aggregation marks each hit, and `filter_path` walks through every value.
+        size = None if split.filtered else at_native_speed(len(reply.body) * len(jobs))
         with self._config.observer.timing("merge"):
             try:
-                return await offload(_merge, split, reply, pages, topics, fetcher.warnings)
+                return await offload(_merge, split, reply, pages, topics, fetcher.warnings, size=size)
             except UNREADABLE:
                 return self._unmerged(split, reply, InvalidInput(NOT_PLAIN_JSON))
 

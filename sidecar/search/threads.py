@@ -39,6 +39,11 @@ async def offload(work: Callable[..., Outcome], *arguments: Any, size: int | Non
         raise
 
 
+def at_native_speed(size: int) -> int:
+    """The `size` to give `offload` for work that a compiled library does, such as decoding or hashing."""
+    return size // 16
+
+
 def _unless_abandoned(work: Callable[..., Outcome], arguments: tuple[Any, ...]) -> Outcome:
     check_time()  # it may have waited long for a thread
     return work(*arguments)

@@ -19,7 +19,7 @@ Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 Application = Callable[[Any, Any, Any], Awaitable[None]]
 
-_SLOWEST_UPLOAD = 16 * 1024  # bytes a second; without it, a byte now and then would hold memory for good
+SLOWEST_UPLOAD = 16 * 1024  # bytes a second; without it, a byte now and then would hold memory for good
 _UNWATCHED_SECONDS = 0.02
 _PIECE = 256 * 1024
 
@@ -171,7 +171,7 @@ class Caller:
                 data = await self._next_chunk()
         except TimeoutError:
             raise Stalled("The body of the request stalled, or came too slowly. Send it again.") from None
-        earned = len(data) / _SLOWEST_UPLOAD - (time.monotonic() - started)
+        earned = len(data) / SLOWEST_UPLOAD - (time.monotonic() - started)
         self._patience = min(self._patience + earned, self._stall_timeout)
         return data
 

@@ -12,7 +12,7 @@ from tests.search.asking import (
     search,
     with_topics,
 )
-from tests.web.wire import call
+from tests.web.wire import call, zip_bomb
 
 GZIP = {"Content-Encoding": "gzip"}
 PADDING = b" " * (11 * 1024 * 1024)
@@ -45,7 +45,7 @@ def test_a_body_just_within_the_limit_gets_topics(sidecar_url, library):
 
 def test_a_gzip_bomb_is_refused_without_being_inflated(front, library):
     (worker,) = front.sidecar.workers()
-    bomb = gzip.compress(padded(with_topics(), b" " * 300_000_000), 1)
+    bomb = zip_bomb(padded(with_topics(), b"")[:-1], 300)
     before = worker.memory_info().rss
     assert call(front.url, "POST", f"/{library}/_search", bomb, GZIP).status == 413
     assert worker.memory_info().rss - before < 60_000_000

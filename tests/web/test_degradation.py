@@ -1,6 +1,5 @@
 """Whatever happens to clustering, the caller gets the hits."""
 
-import gzip
 import json
 import os
 import random
@@ -12,7 +11,7 @@ import psutil
 import pytest
 
 from tests.serving import running_sidecar, wait_until
-from tests.web.wire import Exchange, call, metric, stand_in
+from tests.web.wire import Exchange, call, metric, stand_in, zip_bomb
 
 MEGABYTE = 1024 * 1024
 FIELDS = {"title": "title", "highlight": "body"}
@@ -130,7 +129,7 @@ ASKING = b'{"aggs":{"topics":{"shoc":{}}},"ext":'
 ZIPPED = {"Content-Encoding": "gzip"}
 PAST_A_LIMIT = {
     "body": (413, lambda: (ASKING + b" " * 60 * MEGABYTE + b"{}}", None)),
-    "decompressed": (413, lambda: (gzip.compress(ASKING + b" " * 500 * MEGABYTE, 1), ZIPPED)),
+    "decompressed": (413, lambda: (zip_bomb(ASKING, 500), ZIPPED)),
     "depth": (400, lambda: (ASKING + b"[" * 200 + b"]" * 200 + b"}", None)),
     "endless depth": (400, lambda: (ASKING + b"[" * 100_000 + b"]" * 100_000 + b"}", None)),
     "aggregations": (400, lambda: ({"aggs": {f"t{n}": {"shoc": {}} for n in range(1000)}}, None)),
@@ -139,7 +138,7 @@ PAST_A_LIMIT = {
 }
 PAST_A_LIMIT_OF_CLUSTER = {
     "body": (413, lambda: (b" " * 60 * MEGABYTE, None)),
-    "decompressed": (413, lambda: (gzip.compress(b" " * 500 * MEGABYTE, 1), ZIPPED)),
+    "decompressed": (413, lambda: (zip_bomb(b"", 500), ZIPPED)),
     "depth": (400, lambda: (b'{"documents":[{"x":' + b"[" * 200 + b"]" * 200 + b"}]}", None)),
     "endless depth": (400, lambda: (b'{"documents":' + b"[" * 100_000 + b"]" * 100_000 + b"}", None)),
     "documents": (413, lambda: ({"documents": [{}] * 10_001}, None)),

@@ -12,7 +12,7 @@ from tests.serving import running_sidecar, wait_until
 from tests.web.conftest import Rig
 from tests.web.wire import MEGABYTE, Exchange, growth_during, open_socket, stand_in
 
-ASKING = b'{"aggs":{"t":{"shoc":{"title":"title","highlight":[]}}}'
+ASKING = b'{"aggs":{"t":{"shoc":{"scope":"top","title":"title","highlight":[]}}}'
 TERMS_LAST = b',"aggs":{"t":{"terms":{"field":"_shoc"}}}}'
 ZIPPED = {"Content-Encoding": "gzip"}
 NO_HITS = b'{"hits":{"hits":[]}}'

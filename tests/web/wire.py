@@ -6,6 +6,7 @@ import socket
 import struct
 import threading
 import time
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -74,6 +75,15 @@ def metric(url, name, **labels):
         for line in lines
         if line.startswith(name + "{") and all(label in line for label in wanted)
     )
+
+
+def zip_bomb(start, megabytes):
+    """The opening of a gzip stream of `start` and then spaces. One block is repeated, to make it quickly."""
+    stream = zlib.compressobj(wbits=31)
+    first, block = (
+        stream.compress(data) + stream.flush(zlib.Z_FULL_FLUSH) for data in (start, b" " * MEGABYTE)
+    )
+    return first + block * megabytes
 
 
 def growth_during(sidecar, work):

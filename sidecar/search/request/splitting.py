@@ -34,8 +34,8 @@ class Split:
     refusals: dict[int, Json] = field(default_factory=dict)  # error envelopes, by position too
 
     @property
-    def aggregations(self) -> int:
-        return sum(len(item.aggregations) for item in self.items.values())
+    def filtered(self) -> bool:
+        return bool(Target.parse(self.request.target).get("filter_path"))
 
 
 def asked_in_url(target: Target) -> bool:
