@@ -32,12 +32,13 @@ MANUALS = [{"title": "How to centre a <div>", "body": "Install the gasket first.
 
 @contextmanager
 def forum(url):
-    """Its text is nested, and has other names than that of the manuals."""
+    """Its text is nested since a rollover, and has other names than that of the manuals."""
     index = f"forum-{uuid4().hex}"
     threads = [{"subject": "Leak", "posts": [{"text": "It still drips."}, {"text": "Try a new gasket."}]}] * 5
     load(url, index, threads, mappings={"properties": {"posts": {"type": "nested"}}})
-    yield index
-    urllib3.request("DELETE", f"{url}/{index}")
+    load(url, f"{index}-older", threads[:2], mappings={})
+    yield f"{index}*"
+    urllib3.request("DELETE", f"{url}/{index}*")
 
 
 @pytest.fixture(scope="module")
@@ -321,7 +322,7 @@ def test_misspelt_fields_of_a_source_are_named(ask):
 
 def test_every_index_of_a_source_is_searched_and_titles_stay_as_written(ask):
     documents = ask("mixed", query="gasket").json()["documents"]
-    assert len(documents) == 17
+    assert len(documents) == 19
     assert {(one["title"], one["snippet"], one.get("date")) for one in documents} == {
         ("How to centre a <div>", "Install the gasket first.", "2026-03-01"),
         ("Leak", "It still drips. … Try a new gasket.", None),

@@ -20,7 +20,7 @@ def test_a_short_text_is_read_whole_with_its_line_breaks():
 
 
 def test_an_ordinary_text_is_read_alike_for_every_query():
-    text = FILLER[:2_500] + SUBJECT
+    text = FILLER[:4_500] + SUBJECT
     [opening] = read("otters", text)
     assert [opening] == read("minutes", text) == read("", text)
     assert text.startswith(opening)
@@ -28,8 +28,8 @@ def test_an_ordinary_text_is_read_alike_for_every_query():
     assert text[len(opening)].isspace()
 
 
-def test_a_long_text_that_opens_with_the_match_is_read_from_its_opening():
-    assert read("otters", SUBJECT + FILLER) == read("", SUBJECT + FILLER)
+def test_a_long_text_without_the_words_is_read_from_its_opening():
+    assert excerpt([FILLER], QueryWords("otters")) == (read("", FILLER), True)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_a_foreign_article_marks_no_place():
 
 
 def test_words_without_spaces_are_found():
-    filler = "委员会批准了会议记录。" * 400
+    filler = "委员会批准了会议记录。" * 500
     assert "水獭在河岸筑巢" in read("水獭", f"{filler}水獭在河岸筑巢。{filler}")[0]
 
 

@@ -134,7 +134,7 @@ def test_failed_shards_keep_the_status_and_are_reported(sidecar_url, backend_url
 
 
 def test_snippets_are_read_around_the_query_and_without_markup(sidecar_url, backend_url, index_name):
-    filler = "Minutes of the committee were approved without change. " * 80
+    filler = "Minutes of the committee were approved without change. " * 100
     sources = [{"body": f"<p>{filler}</p><p><b>{document['body']}</b></p>"} for document in documents(60)]
     load(backend_url, index_name, sources)
     found = " ".join(labels(search(sidecar_url, f"/{index_name}/_search", with_topics()))).lower()

@@ -17,7 +17,7 @@ from sidecar.text.words import UNSPACED
 
 # All lengths are in characters.
 OPENING = 1_500
-_ORDINARY_LENGTH = 3_000  # a text up to this long has one subject, wherever the query's words stand
+_ORDINARY_LENGTH = 5_000  # a text up to this long has one subject, wherever the query's words stand
 _REACH = 400  # of a passage, to each side of its match
 _PREVIEW = 300
 _MOST_PASSAGES = 3
@@ -78,11 +78,11 @@ class Excerpt(NamedTuple):
 
 
 def excerpt(values: Sequence[str], words: QueryWords) -> Excerpt:
-    """An opening is preferred: it names the subject, and the engine has often read it for another query."""
+    """An opening names an ordinary text's subject, and the engine has often read it for another query."""
     # Markup goes first, or a cut could fall inside a tag and leave its attributes as words.
     text = _BETWEEN_VALUES.join(map(strip_markup, values)).strip()
     places = words.places(text) if words and len(text) > _ORDINARY_LENGTH else []
-    spans = _passages(places) if places and places[0] > OPENING - _REACH else [(0, OPENING)]
+    spans = _passages(places) if places else [(0, OPENING)]
     pieces = (piece for span in spans for piece in whole_words(text, *span).split(_BETWEEN_VALUES))
     return Excerpt([piece for piece in pieces if piece], places is None)
 
@@ -107,7 +107,7 @@ def _passages(places: list[int]) -> list[tuple[int, int]]:
     spans: list[tuple[int, int]] = []
     for place in places[:_MOST_PASSAGES]:
         start = spans.pop()[0] if spans and spans[-1][1] >= place - _REACH else place - _REACH
-        spans.append((start, place + _REACH))
+        spans.append((start, max(place, _REACH) + _REACH))
     return spans
 
 

@@ -2,6 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from sidecar.search.wire.jsontext import Json
+
+# Paths that are plain objects in some indices, each with the indices in which it is nested.
+PartlyNested = tuple[tuple[str, tuple[str, ...]], ...]
+
 
 @dataclass(frozen=True)
 class Fields:
@@ -17,6 +22,7 @@ class Fields:
     has_markup: bool = False  # which can fill many times an opening before the first word
     # Those of `title` and `highlight` that a query can match, each with its innermost nested path.
     searchable: tuple[tuple[str, str | None], ...] = ()
+    partly_nested: PartlyNested = ()
     exact: frozenset[str] = frozenset()  # every field of the indices that is not text, such as a keyword
     # The names that no mapping has, each with the warning to give if no hit has it either.
     unknown: dict[str, str] = field(default_factory=dict)
@@ -24,3 +30,15 @@ class Fields:
     @property
     def shortened(self) -> list[str]:
         return [name for name in self.highlight if name not in self.from_source]
+
+
+def at_path(path: str | None, query: Json, partly_nested: PartlyNested) -> Json:
+    """`query`, for fields under this nested path. A `nested` query fails where its path is a plain object."""
+    if path is None:
+        return query
+    nested = {"nested": {"path": path, "query": query, "score_mode": "max", "ignore_unmapped": True}}
+    if indices := dict(partly_nested).get(path):
+        return {
+            "bool": {"should": [query, {"bool": {"filter": {"terms": {"_index": indices}}, "must": nested}}]}
+        }
+    return nested

@@ -16,7 +16,7 @@ from sidecar.search.config import SearchConfig
 from sidecar.search.fetch.discovery import Discovery
 from sidecar.search.fetch.documents import Fetched, fetch_documents, texts_at
 from sidecar.search.fetch.fetcher import Fetcher, Refused
-from sidecar.search.fetch.fields import Fields
+from sidecar.search.fetch.fields import Fields, at_path
 from sidecar.search.fetch.hits import Hit
 from sidecar.search.fetch.isolation import on_same_copies
 from sidecar.search.fetch.window import Shards
@@ -183,9 +183,9 @@ def _text_query(query: str, fields: Fields) -> Json:
     by_path: defaultdict[str | None, list[str]] = defaultdict(list)
     for name, boost in boosts.items():
         by_path[nested_paths.get(name)] += [f"{name}^{boost}", f"{name}.*^{boost}"]
-    clauses = []
-    for path, names in by_path.items():
-        clause: Json = {"simple_query_string": {"query": query, "fields": names} | _QUERY_OPTIONS}
-        nested = {"path": path, "query": clause, "score_mode": "max", "ignore_unmapped": True}
-        clauses.append({"nested": nested} if path else clause)
+    words = {"query": query} | _QUERY_OPTIONS
+    clauses = [
+        at_path(path, {"simple_query_string": words | {"fields": names}}, fields.partly_nested)
+        for path, names in by_path.items()
+    ]
     return {"bool": {"should": clauses}}

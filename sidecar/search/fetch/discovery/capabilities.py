@@ -7,6 +7,7 @@ from functools import cached_property
 
 import msgspec
 
+from sidecar.search.fetch.fields import PartlyNested
 from sidecar.search.wire.jsontext import decode_for_reading
 
 _TEXT_TYPES = {"text", "match_only_text", "annotated_text", "search_as_you_type", "semantic_text", "semantic"}
@@ -103,6 +104,14 @@ class Capabilities:
     @cached_property
     def exact(self) -> frozenset[str]:
         return frozenset(name for name in self.fields if not self.is_text(name))
+
+    @cached_property
+    def partly_nested(self) -> PartlyNested:
+        return tuple(
+            (name, tuple(sorted(types["nested"].indices or ())))
+            for name, types in self.fields.items()
+            if "nested" in types and len(types) > 1
+        )
 
     @cached_property
     def bulky(self) -> list[str]:

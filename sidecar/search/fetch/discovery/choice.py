@@ -70,6 +70,7 @@ def choose_fields(
             for name in dict.fromkeys((*title, *highlight))
             if capabilities.is_text(name) or not capabilities.indices
         ),
+        partly_nested=capabilities.partly_nested,
         exact=capabilities.exact,
         unknown={
             name: _no_such_field(role, name, capabilities)

@@ -8,6 +8,7 @@ from sidecar.search.fetch.discovery.capabilities import Capabilities, Group
 from sidecar.search.fetch.discovery.text_fields import Profile, profile
 from sidecar.search.fetch.documents import openings
 from sidecar.search.fetch.fetcher import Fetcher, Refused
+from sidecar.search.fetch.fields import at_path
 from sidecar.search.fetch.window import EMPTY_SOURCE, fetch_window
 from sidecar.search.request.search import Search
 from sidecar.search.threads import offload
@@ -58,7 +59,7 @@ async def _sample_group(
         if not (still_unseen and sources) or (wanted and still_unseen == unseen):
             break
         unseen = still_unseen
-        wanted = [{"bool": {"should": [_having(name, capabilities.nested_path(name)) for name in unseen]}}]
+        wanted = [{"bool": {"should": [_having(name, capabilities) for name in unseen]}}]
     return samples
 
 
@@ -91,8 +92,5 @@ def _profiles(sources: list[Json]) -> list[Profile]:
     return [profile(source) for source in sources]
 
 
-def _having(name: str, nested_path: str | None) -> Json:
-    exists = {"exists": {"field": name}}
-    return (
-        {"nested": {"path": nested_path, "query": exists, "ignore_unmapped": True}} if nested_path else exists
-    )
+def _having(name: str, capabilities: Capabilities) -> Json:
+    return at_path(capabilities.nested_path(name), {"exists": {"field": name}}, capabilities.partly_nested)
