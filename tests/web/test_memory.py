@@ -109,9 +109,7 @@ def test_a_stalled_request_is_given_up(rig, sent):
 
 def test_a_page_that_fits_gets_topics_and_a_larger_one_streams_through_with_a_warning(small):
     def answer_with(page):
-        small.node.behave(
-            lambda exchange: exchange.reply(body=NO_HITS if b"_source" in exchange.body else page)
-        )
+        small.node.behave(lambda exchange: exchange.reply(body=page if exchange.body == b"{}" else NO_HITS))
         return small.call("POST", "/a/_search", ASKING + b"}")
 
     assert "t" in answer_with(page_of(6)).json()["aggregations"]
@@ -153,7 +151,7 @@ def test_further_requests_are_abandoned_when_the_caller_leaves(small):
 
 def test_a_crowd_of_large_pages_stays_within_the_bound_and_loses_no_hit(small):
     page = page_of(5)
-    small.node.behave(lambda exchange: exchange.reply(body=NO_HITS if b"_source" in exchange.body else page))
+    small.node.behave(lambda exchange: exchange.reply(body=page if exchange.body == b"{}" else NO_HITS))
 
     def crowd():
         with ThreadPoolExecutor(16) as pool:
