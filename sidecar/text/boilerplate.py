@@ -12,6 +12,7 @@ from sidecar.text.tokens import Tokens
 _HITS_FOR_A_SITE_NAME = 2
 _HITS_FOR_A_FOOTER = 5
 _THREADS_FOR_A_SIGNATURE = 3
+_SHARE_FOR_A_SIGNATURE = 0.015  # of the hits; fewer may simply quote one post
 _WORDS_IN_A_SENTENCE = 3
 _WORDS_IN_A_DISCLAIMER = 12
 _KINDS = 4
@@ -46,7 +47,7 @@ class Boilerplate(Struct, frozen=True):
         # Replies quote each other, so hits with one title count as one.
         body = (~runs.in_title).nonzero()[0]
         keys, counts = count_hits(runs.keys[body], _threads(runs, hit_count)[runs.hits[body]])
-        recurring = keys[counts >= _THREADS_FOR_A_SIGNATURE]
+        recurring = keys[counts >= max(_THREADS_FOR_A_SIGNATURE, _SHARE_FOR_A_SIGNATURE * hit_count)]
         return Boilerplate(
             KeyIndex(np.concatenate((self.everywhere.keys, everywhere))),
             KeyIndex(np.concatenate((self.recurring.keys, recurring))),

@@ -12,24 +12,30 @@ _RUN_TOGETHER = re.compile(r"(?=\w*?(?:_|[a-z][A-Z]))[\w-]++")
 _RETWEET = re.compile(r"RT(?<!\wRT) (?=@)")
 
 _NAME = r"[A-ZÀ-Þ][\w.'’-]*+"
+_AGENCY = r"\((?:Reuters|AP|AFP|APA|ANSA|CNN|EFE|PTI|UPI|dpa|epd|ots|sda)[\w/-]*+\)"
 _BYLINE = re.compile(
-    rf"\s*+(?:(?:By|BY|Von|Par|Por|Di|Door|Av|Af) (?:{_NAME},? ){{1,7}}?{_NAME}"
-    r"(?=[ \t]*+(?:[\n|,]|[-–—] ))\W++)?"
-    # A dateline: "Berlin (dpa) - ", "NEW YORK, May 4 (Reuters) - " or "LONDON — ".
-    rf"(?:(?:(?:[\w.,/'-]++ ){{0,5}}\([A-Za-z][\w./ -]{{1,20}}\)(?<=[a-zPI]\))"
-    r"|[A-Z]{4}[A-Z ,.]{0,30}(?= —)) ?(?:--?|[–—]) )?"
+    rf"""\s*+
+    (?: (?:By|BY|Von|Par|Por|Di|Door|Av|Af)\ {_NAME} (?:\ (?:and\ |und\ |et\ )?{_NAME}){{1,6}}+
+        (?: (?:,(?:\ {_NAME}){{1,5}}+)? \ *+[\n|–—-] | ,(?=\ [A-Z]) ) \s*+ )?
+    # A dateline: "Berlin (dpa) - ", "NEW YORK, May 4 (Kyodo) - " or "LONDON — ".
+    (?: (?:[\w.,/'-]++\ ){{0,5}}+ {_AGENCY} \ ?[–—-]++\s
+      | [A-Z]{{4}} (?:[\w.,/' -]{{0,30}}\(\w++\)\ ?[–—-]++ | [A-Z ,.]{{0,30}}—)\s )?
+    """,
+    re.VERBOSE,
 )
 
-_LOG_TIME = (
-    r"\[?(?:\d{2,4}[-/.]\w\w\w?[-/.]\d{2,4}[T :_]|(?:\w{3} )?\w{3} {1,2}\d\d? |\d{6} )?\d\d:\d\d:\d\d[\d.,]*+"
-    r"(?:Z| ?[+-]\d\d:?\d\d| UTC| GMT| \d{4})?\]?"
-)
+_LEVEL = "(?:TRACE|DEBUG|INFO|NOTICE|WARNING|WARN|ERROR|SEVERE|CRITICAL|FATAL)"
 _LOG_LINE = re.compile(
-    rf"(?:{_LOG_TIME}|\[?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\]?:? {_LOG_TIME})\s"
+    rf"""
+    (?: \[?{_LEVEL}\]?:?\ ++ | [\d.]{{7,15}}+\ \S++\ \S++\  )?  # a level, or a web server's client
+    \[? (?: \d{{2,4}}[-/.]\w\w\w?[-/.]\d{{2,4}}[T :_-] | (?:\w{{3}}\ )?\w{{3}}\ \ ?\d\d?\  | [IWEF]\d{{4}}\  )?
+    \d\d:\d\d:\d\d[\d.,:]*+ (?: Z | \ ?[+-]\d\d:?\d\d | \ (?:UTC|GMT|\d{{4}}) )? \]? [,:|]? \s
+    """,
+    re.VERBOSE,
 )
-_LOG_LEVEL = re.compile(r"\b(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|SEVERE|CRITICAL|FATAL)\b:?")
-# Fields in brackets, and whatever has a digit, differ from line to line. A status such as 404 is kept.
-_LOG_VARIABLE = re.compile(r"\[[^\s\[\]]*+\]|(?<!\S)(?![45][0-2]\d(?!\S))(?=[^\s\d\[]*+\d)\S++")
+_LOG_LEVEL = re.compile(rf"\b{_LEVEL}\b:?")
+# Fields in brackets, and whatever has a digit, differ from line to line. 404 and ORA-00942 name a fault.
+_LOG_VARIABLE = re.compile(r"\[[^\s\[\]]*+\]|(?<![\w.:-])(?![45][0-2]\d\b(?!\.)|[A-Z])(?=[\w.:-]{0,40}\d)[\w.:-]++")
 
 _HYPHENATION = re.compile(
     r"-(?<=[^\W\dA-Z_]{2}.)(?:[ \t]*+\n[ \t]*+| )(?=[^\W\dA-Z_]{2})"

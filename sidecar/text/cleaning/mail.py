@@ -26,6 +26,7 @@ _SUBJECT_FIELDS = frozenset([
     "subject", "betreff", "objet", "asunto", "assunto", "oggetto", "onderwerp", "ämne", "emne",
     "aihe", "temat", "předmět", "тема", "konu", "主题", "件名", "제목",
 ])  # fmt: skip
+_FIELDS_EVEN_ALONE = ("from", "to", "cc", "importance")
 
 _MESSAGE_END = "\f"
 _QUOTE_MARKS = re.compile(r"\n[ \t]*+(?:\w{0,3}+>|[|:](?![-)|]))[ \t>|:]*+")
@@ -33,7 +34,7 @@ _BANNER = re.compile(r"----++ ?[^\W\d](?:[^\n-]|-(?!--)|\n(?!\s*\n)){1,120}+---+
 _INTRODUCING_COLON = re.compile(
     r":(?:(?P<quote>\s*+(?:>|(?<=\n)[|:]))|[ \t]*+(?:\n|$)|(?<=writes:)|(?<=wrote:))"
 )
-_SENTENCE_END = re.compile(r"[.!?。>](?:(?<=[^\W\d_A-Z]{4}.) |(?<=。)|(?<= >))")
+_SENTENCE_END = re.compile(r"[.!?:。>](?:(?<=[^\W\d_A-Z]{3}.) (?!\d)|(?<=。)|(?<= >))")
 _SIGN_OF_A_HEADER = re.compile(r":(?:[0-5]\d|(?<=From:)|(?<=To:))")
 _FIELD_COLON = re.compile(r":(?=\*?\s)")
 _LAST_VALUE = re.compile(r".*+(?:\n.*[;@/].*+)*+")
@@ -100,22 +101,29 @@ def _attributions(text: str) -> Iterator[tuple[int, int]]:
 
 def _headers(text: str) -> Iterator[tuple[int, int]]:
     """Rows of `Name: value` that tell who wrote to whom and when. The subject's own words stay."""
+    end = 0
     for fields in _rows_of_fields(text):
         first, last = fields[0], fields[-1]
         block = text[first.start : last.value_start]
         is_addressed = first.name in _PEOPLE_FIELDS or last.name in _SUBJECT_FIELDS
         is_stamped = len(fields) > 2 and "@" in block and CLOCK_TIME.search(block)
-        if not (is_stamped or (is_addressed and len(fields) > 1) or first.name in ("from", "to", "cc")):
+        if not (is_stamped or (is_addressed and len(fields) > 1) or first.name in _FIELDS_EVEN_ALONE):
             continue
-        start, end = _with_sender(text, first.start), last.value_start
+        start, end = _with_sender(text, end, first.start), last.value_start
         value = _LAST_VALUE.match(text, end)
         if last.name in _SUBJECT_FIELDS:
             while prefix := _REPLY_PREFIX.search(text, end, end + 9):
                 end = prefix.end()
-        elif value and not is_prose(value[0]):
-            is_about_people = last.name in _PEOPLE_FIELDS or "@" in value[0] or CLOCK_TIME.search(value[0])
-            end = value.end() if is_about_people else end
+        elif value and _is_envelope(last.name, value[0]):
+            end = value.end()
         yield start, end
+
+
+def _is_envelope(name: str, value: str) -> bool:
+    """Without line breaks, a header's last value runs on into the message."""
+    if is_prose(value) or value.rstrip().endswith((".", "?", "!")):
+        return False
+    return name in _PEOPLE_FIELDS or name in _FIELDS_EVEN_ALONE or "@" in value or bool(CLOCK_TIME.search(value))
 
 
 def _rows_of_fields(text: str) -> Iterator[list[_Field]]:
@@ -124,7 +132,7 @@ def _rows_of_fields(text: str) -> Iterator[list[_Field]]:
     for colon in _FIELD_COLON.finditer(text):
         before = text[max(colon.start() - 24, 0) : colon.start()].rstrip()
         name = before.split()[-1].lstrip("*") if before else ""
-        if not name.replace("-", "").isalpha():
+        if not name.replace("-", "").isalpha() or _REPLY_PREFIX.fullmatch(name + ":"):
             continue
         field = _Field(name.lower(), text.rindex(name, 0, colon.start()), colon.end())
         if row:
@@ -139,10 +147,10 @@ def _rows_of_fields(text: str) -> Iterator[list[_Field]]:
         yield row
 
 
-def _with_sender(text: str, start: int) -> int:
+def _with_sender(text: str, earliest: int, start: int) -> int:
     """Some programs write the sender and the time above the header, without naming those fields."""
-    time = CLOCK_TIME.search(text, max(start - 100, 0), start)
+    time = CLOCK_TIME.search(text, max(start - 100, earliest), start)
     if not time or _MESSAGE_END in text[time.end() : start]:
         return start
-    sender = _SENDER.search(text, max(time.start() - 120, 0), time.start())
+    sender = _SENDER.search(text, max(time.start() - 120, earliest), time.start())
     return sender.start() if sender else time.start()

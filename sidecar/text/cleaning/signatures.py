@@ -7,8 +7,9 @@ CLOCK_TIME = re.compile(r":(?<=\d:)[0-5]\d")
 _GREETING = re.compile(r"\s*+(?:[^\s,]++[ \t]?){1,4}[,，][ \t]*+\n")
 # The line "-- " is the standard way to begin a signature.
 _DELIMITED = re.compile(r"\n-- ?\n(?:(?s:.){0,400}+\Z|\s*+(?:.*\S.*+\n?){1,8}+)")
-_PHONE_NUMBER = re.compile(r"\d(?<=\d{3}[-. ]\d)\d{3}")
+_PHONE_NUMBER = re.compile(r"\d{3}[-. ]\d{4}")
 _SENTENCE_END = re.compile(r"(?:(?<!\S)[^\W\d_A-Z]++[.?!]++|[。？！])\W*+$")
+_BLANK_LINE = re.compile(r"\n[ \t]*+\n")
 _MOST_LINES = 10
 
 
@@ -24,7 +25,13 @@ def without_greeting_and_signature(message: str) -> str:
         message = message[greeting.end() :]
     if "\n--" in message:
         message = _DELIMITED.sub("\n\n", message)
-    return _without_closing(message.rstrip())
+    # A disclaimer or a postscript may follow a signature, so an address at a paragraph's end counts as an end.
+    kept, start = [], 0
+    for blank_line in _BLANK_LINE.finditer(message):
+        if _has_contact(message[max(blank_line.start() - 25, 0) : blank_line.start()]):
+            kept.append(_without_closing(message[start : blank_line.start()]))
+            start = blank_line.start()
+    return "".join([*kept, _without_closing(message[start:].rstrip())])
 
 
 def _without_closing(message: str) -> str:
@@ -49,9 +56,11 @@ def _without_closing(message: str) -> str:
 def _ends_the_body(line: str) -> bool:
     if len(line) > 120:
         return True
-    if not line or "@" in line or "www." in line:
-        return False
-    return bool(is_prose(line) or _SENTENCE_END.search(line[-25:])) and not _PHONE_NUMBER.search(line)
+    return bool(line and (is_prose(line) or _SENTENCE_END.search(line[-25:]))) and not _has_contact(line)
+
+
+def _has_contact(text: str) -> bool:
+    return "@" in text or "www." in text or bool(_PHONE_NUMBER.search(text))
 
 
 def _is_finished(line: str) -> bool:
