@@ -25,7 +25,7 @@ _HITS_FOR_A_WHOLE_WORD = 3  # a compound that so many hits share can be a topic 
 _SHORTEST_PIECE = 4
 _TOKENS_FOR_A_TAG = 200  # in prose with fewer tags than that, they are not worth the work
 _INFLECTION = re.compile(r"(?<=.{4})(?:e[nrst]?|[ns]|[ao]r)$", re.MULTILINE)
-_CAMEL_CASE = regex.compile(r"(?<=\p{Ll}{2})(?=[\p{Lu}\d])|(?<=\p{Lu}{2}|\d)(?=\p{Lu}\p{Ll}{2})")
+_CAMEL_CASE = regex.compile(r"(?<=\p{L}\p{Ll})(?=[\p{Lu}\d])|(?<=\p{Lu}{2}|\d)(?=\p{Lu}\p{Ll}{2})")
 
 
 class Compounds(Struct, frozen=True):
@@ -46,7 +46,9 @@ class Compounds(Struct, frozen=True):
         words = [tokens.lexicon.words[number] for number in numbers.tolist()]
         analysis = analysed(tokens.lexicon, numbers, code)
         # German capitalises its nouns, which keeps "nehmen" out of "Unternehmen".
-        is_piece = (analysis["grade"] == Grade.CONTENT) & ((analysis["case"] >= Case.MIXED) | (code != "de"))
+        is_piece = (analysis["grade"] >= (Grade.WEAK if code == _SPACED_AT_WILL else Grade.CONTENT)) & (
+            (analysis["case"] >= Case.MIXED) | (code != "de")
+        )
         pieces = [bare(words[place]).lower() for place in is_piece.nonzero()[0].tolist()]
         tags = [_CAMEL_CASE.split(word[1:]) for word in words if word[0] == TAG]
         known = [bare(word) for word in words if word[0] != TAG]

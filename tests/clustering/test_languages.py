@@ -72,6 +72,18 @@ def test_a_hits_own_language_decides_its_stems():
     assert not sidecar.cluster(documents, language="en").topics
 
 
+@pytest.mark.parametrize("code", ["de", "fr", "tr", "zh"])
+def test_english_text_under_a_wrong_tag_gets_no_stop_words_as_labels(code):
+    titles = [
+        f"The {thing} and the {other}"
+        for thing in ("otter", "piano")
+        for other in ("sea", "rain", "wind", "sun")
+    ]
+    tagged = sidecar.cluster([{"title": title, "lang": code} for title in titles], language_field="lang")
+    assert tagged.to_dict() == sidecar.cluster([{"title": title} for title in titles]).to_dict()
+    assert {"Otter", "Piano"} <= set(labels(tagged))
+
+
 @pytest.mark.parametrize("code", ["xx", None, "", 7, [], {"a": 1}])
 def test_an_unknown_language_of_a_hit_falls_back_quietly(code):
     documents = [hit | {"lang": code} for hit in hits(bread=6, stars=6)]
@@ -84,7 +96,7 @@ def test_every_snowball_language_has_a_code():
 
 
 @pytest.mark.parametrize("code", LANGUAGE_NAMES)
-def test_every_language_works_with_no_set_up(code):
+def test_every_code_is_accepted_and_its_lists_load(code):
     result = sidecar.cluster(hits(bread=5, stars=5), language=code)
     assert (result.language, [len(topic.members) for topic in result.topics]) == (code, [5, 5])
 

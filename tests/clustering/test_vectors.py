@@ -1,4 +1,5 @@
 import json
+from importlib.metadata import distribution
 from pathlib import Path
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from safetensors.numpy import save_file
 
 import sidecar
+from sidecar.clustering import warming
 from sidecar.clustering.options import ClusterOptions
 from sidecar.clustering.pipeline import cluster_documents
 from sidecar.text.vectors import WordVectors, english_vectors
@@ -66,6 +68,17 @@ def test_the_built_in_table_is_mapped_so_that_workers_share_it():
     while not isinstance(table, np.memmap):
         table = table.base
     assert Path(table.filename).suffix == ".safetensors"
+
+
+def test_without_the_wordllama_package_hits_are_grouped_by_words_alone(monkeypatch, request):
+    monkeypatch.setattr("sidecar.text.vectors.distribution", lambda name: distribution("no-" + name))
+    for cached in english_vectors, warming._learn_common_words:
+        cached.cache_clear()
+        request.addfinalizer(cached.cache_clear)
+    warming.warm_up()
+    documents = [*twelve(), PARAPHRASE]
+    assert sidecar.cluster(documents).to_dict() == sidecar.cluster(documents, semantic=False).to_dict()
+    assert len(sidecar.cluster(documents).topics) == 3
 
 
 @pytest.fixture

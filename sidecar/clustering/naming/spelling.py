@@ -94,7 +94,7 @@ def _best(weighed: dict[str, float]) -> str:
         if commonest.endswith(wording)
         or (wording[:3] == commonest[:3] and merit * _LEAD_OVER_THE_SHORTEST >= wordings[commonest])
     ]
-    best = min(base_forms, key=lambda wording: (len(wording), -wordings[wording]))
+    best = min(base_forms, key=lambda wording: (sum(map(str.isalnum, wording)), -wordings[wording]))
     return max((text for text in sorted(merits) if text.lower() == best), key=merits.__getitem__)
 
 

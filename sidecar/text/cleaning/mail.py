@@ -34,7 +34,7 @@ _BANNER = re.compile(r"----++ ?[^\W\d](?:[^\n-]|-(?!--)|\n(?!\s*\n)){1,120}+---+
 _INTRODUCING_COLON = re.compile(
     r":(?:(?P<quote>\s*+(?:>|(?<=\n)[|:]))|[ \t]*+(?:\n|$)|(?<=writes:)|(?<=wrote:))"
 )
-_SENTENCE_END = re.compile(r"[.!?:。>](?:(?<=[^\W\d_A-Z]{3}.) (?!\d)|(?<=。)|(?<= >))")
+_SENTENCE_END = re.compile(r"[.!?:。>](?:(?<=[^\W\d_A-Z]{3}[.!?:]) (?!\d)|(?<=。)|(?<= >))")
 _SIGN_OF_A_HEADER = re.compile(r":(?:[0-5]\d|(?<=From:)|(?<=To:))")
 _FIELD_COLON = re.compile(r":(?=\*?\s)")
 _LAST_VALUE = re.compile(r".*+(?:\n.*[;@/].*+)*+")
@@ -123,7 +123,9 @@ def _is_envelope(name: str, value: str) -> bool:
     """Without line breaks, a header's last value runs on into the message."""
     if is_prose(value) or value.rstrip().endswith((".", "?", "!")):
         return False
-    return name in _PEOPLE_FIELDS or name in _FIELDS_EVEN_ALONE or "@" in value or bool(CLOCK_TIME.search(value))
+    return (
+        name in _PEOPLE_FIELDS or name in _FIELDS_EVEN_ALONE or "@" in value or bool(CLOCK_TIME.search(value))
+    )
 
 
 def _rows_of_fields(text: str) -> Iterator[list[_Field]]:

@@ -69,7 +69,8 @@ def _case(word: str, grade: int, reader: Language) -> int:
     if word.isupper():
         if len(word) == 1:
             return Case.UPPER_LETTER
-        return Case.UPPER if grade > Grade.STOP or len(word) <= _LONGEST_ACRONYM else Case.MIXED
+        may_be_acronym = grade > Grade.STOP or (len(word) <= _LONGEST_ACRONYM and word.isalpha())
+        return Case.UPPER if may_be_acronym else Case.MIXED
     if len(word) == 1 and word.islower() and word not in reader.stop_words:
         return Case.LOWER_LETTER
     return Case.LOWER if word == word.lower() else Case.MIXED

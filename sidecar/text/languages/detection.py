@@ -33,6 +33,7 @@ _LETTERS = {
     "łąężśń": ("pl",), "őű": ("hu",), "řěů": ("cs",), "ășț": ("ro",), "øæ": ("da", "no"),
     "å": ("sv", "da", "no"), "ėįų": ("lt",), "ĉĝĥĵŝŭ": ("eo",), "èêçœ": ("fr",), "ơưạảấầệộ": ("vi",),
     "čšž": ("hr", "cs", "sk", "sl", "sr", "lt", "lv"), "ćđ": ("hr", "sr"), "āēīķļņ": ("lv",), "ľôĺŕ": ("sk",),
+    "іїєґ": ("uk",), "ъ": ("bg",), "ыэё": ("ru",), "ђјљњћџ": ("sr",), "پچژگکی": ("fa", "ur"), "ٹڈڑںے": ("ur",),
 }  # fmt: skip
 _TELLTALES = {letter: letters for letters in _LETTERS for letter in letters}
 
@@ -56,15 +57,17 @@ class Clues:
 def _spelling(word: str) -> str | None:
     if word.isascii():
         return "ascii" if word.isalpha() else None
-    return script_of(word) or next((_TELLTALES[letter] for letter in word if letter in _TELLTALES), None)
+    return next((_TELLTALES[letter] for letter in word if letter in _TELLTALES), None) or script_of(word)
 
 
 @cache
 def clues() -> Clues:
     spellings: dict[str | None, dict[str, int]] = {None: {}, "ascii": {"en": 1}}
-    spellings |= {letters: dict.fromkeys(codes, _VOTE // 2) for letters, codes in _LETTERS.items()}
     spellings |= {script: dict.fromkeys(codes, _VOTE) for script, codes in SCRIPT_LANGUAGES.items()}
     spellings["Han"]["ja"] = _VOTE * 3 // 4  # kana must make up the difference
+    for letters, codes in _LETTERS.items():
+        script = spellings.get(script_of(letters), {})
+        spellings[letters] = script | {code: script.get(code, 0) + _VOTE // 2 for code in codes}
     speakers: dict[str, list[int]] = {}
     for column, code in enumerate(CODES):
         for word in language(code).stop_words:

@@ -45,7 +45,8 @@ _VERBS = {
         r"^[ぁ-ゖ]{1,2}$|^[ぁ-ゖ]*(?:ま[すせし]|で[すしき]|[てで][いおく]|[あなお][りるっ]|ない|なか|ください|られ|[っしれ][たて]$)[ぁ-ゖ]*$"
     ),
 }
-_LONGEST_LISTED_STOP_WORD = 4
+# In letters, of a word from a public list; elsewhere 4. Scripts without vowels have shorter words.
+_LONGEST_STOP_WORD = {"ar": 2, "fa": 2, "he": 2, "th": 40}
 _PREFIX_LENGTH = 4
 
 
@@ -114,7 +115,7 @@ def language(code: str) -> Language:
     if code != "en":
         # The public lists hold real topics too, mostly among their longer words.
         listed = stopwordsiso.stopwords(code)
-        short = {word for word in listed if len(word) <= _LONGEST_LISTED_STOP_WORD or code == "th"}
+        short = {word for word in listed if len(word) <= _LONGEST_STOP_WORD.get(code, 4)}
         stop_words, weak_words = stop_words | short, weak_words | (listed - short)
     return Language(code, stop_words, weak_words)
 

@@ -24,6 +24,7 @@ _AFFIXES = {
     "en": _PLURAL_OF_AN_ACRONYM,
     # A word's own first letters look like prefixes. It loses them too, so all its forms still meet.
     "he": re.compile(r"^[והבלכמש]*(?=\w{4})(?:[והבל](?=\w{3}$))?", re.MULTILINE),
+    "ko": re.compile(r"(?<=..)[이가과로도]$", re.MULTILINE),  # a particle, or a noun's own last syllable
     "tr": re.compile(r"'.*"),  # suffixes follow a name after an apostrophe
 }
 # Slavic nouns gain a vowel where they have no ending: "картка", "карток".
