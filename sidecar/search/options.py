@@ -25,19 +25,15 @@ FieldNames = FieldName | Annotated[tuple[FieldName, ...], Meta(max_length=MAX_FI
 class SearchOptions(ClusterOptions, frozen=True, kw_only=True, forbid_unknown_fields=True):
     title: Annotated[
         FieldNames | None,
-        Meta(
-            description="Fields read whole. Dotted paths go through objects and arrays. Discovered if unset."
-        ),
+        Meta(description="The fields of the title, which are read whole. By default they are discovered."),
     ] = None
     highlight: Annotated[
         FieldNames | None,
-        Meta(
-            description="Fields read as snippets around the query, or as their opening. Discovered if unset."
-        ),
+        Meta(description="The fields of the text, which are read in part. By default they are discovered."),
     ] = None
     window_size: Annotated[
         Annotated[int, Meta(ge=1, le=MAX_WINDOW_SIZE)] | None,
-        Meta(description="Hits read in all. When unset, 300, or `sample_size` if that is larger."),
+        Meta(description="How many top hits are read. By default 300, or `sample_size` if that is larger."),
     ] = None
     scope: Annotated[
         Literal["auto", "top", "all"],
