@@ -10,7 +10,7 @@ from tests.search.asking import (
     reason_of,
     search,
 )
-from tests.search.corpus import load
+from tests.search.corpus import SUBJECTS, documents, load
 from tests.web.wire import call
 
 SEARCH = {"query": JAGUAR, "size": 100, "aggs": {"cost": {"avg": {"field": "price"}}}}
@@ -86,6 +86,13 @@ def test_the_search_request_defaults_to_ten_hits_of_everything(sidecar_url, libr
 def test_the_keys_of_a_field_mapping_may_be_in_any_case(ask, answer):
     shouted = {"TITLE": ["_source.title"], "Content": ["_source.body"], "content": []}
     assert ask(field_mapping=shouted).json()["clusters"] == answer["clusters"]
+
+
+def test_a_long_text_is_read_around_the_hint(sidecar_url, backend_url, index_name):
+    filler = "Minutes of the committee were approved without change. " * 250
+    load(backend_url, index_name, [{"body": filler + d["body"]} for d in documents(60)])
+    answer = call(sidecar_url, "POST", f"/{index_name}/_search_with_clusters", REQUEST).json()
+    assert phrases(answer) & set(SUBJECTS["guitars"][1].lower().split())
 
 
 def test_specs_read_fields_and_highlights(ask, answer):

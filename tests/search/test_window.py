@@ -188,3 +188,16 @@ def test_highlights_alone_give_topics(sidecar_url, backend_url, index_name, has_
     answer = search(sidecar_url, f"/{index_name}/_search", with_topics(title=[], highlight="body"))
     assert len(labels(answer)) >= len(SUBJECTS)
     assert "warnings" not in report_of(answer)
+
+
+def test_a_list_too_large_to_fetch_is_read_by_its_first_value(sidecar_url, backend_url, index_name):
+    pages = ["word " * 200] * 1_200
+    load(
+        backend_url,
+        index_name,
+        [{"pages": [d["body"], *pages[: 1 if n < 10 else None]]} for n, d in enumerate(documents(40))],
+        mappings={"properties": {"pages": {"type": "text", "index": False}}},
+    )
+    answer = search(sidecar_url, f"/{index_name}/_search", with_topics({"size": 0}, scope="top"))
+    assert report_of(answer)["warnings"] == ["Only the first value of [pages] was read, for its size."]
+    assert len(labels(answer)) > 2

@@ -9,7 +9,7 @@ from msgspec import Raw
 
 from sidecar.clustering.result import Membership
 from sidecar.search.fetch.hits import Identity
-from sidecar.search.threads import offload
+from sidecar.search.threads import at_native_speed, offload
 from sidecar.search.wire.jsontext import Json, members
 
 Assignments = dict[Identity, list[Membership]]
@@ -76,7 +76,7 @@ class Pages:
 
     async def read(self, body: bytes) -> None:
         """Raises one of UNREADABLE if the answer is not plain JSON."""
-        await offload(self._parse, body, size=len(body))
+        await offload(self._parse, body, size=at_native_speed(len(body)))
         self._arrived.set()
 
     async def at(self, position: int) -> Page:

@@ -9,11 +9,13 @@ import msgspec
 from msgspec import field
 
 from sidecar.clustering.result import Result, Topic
+from sidecar.deadline import check_time
 from sidecar.errors import InvalidInput
 from sidecar.search.answer.page import NOT_PLAIN_JSON, Page
 from sidecar.search.carrot2.request import ALGORITHMS, LANGUAGE_KEY, ClusteringRequest, FieldMapping, parse
 from sidecar.search.clusterer import Clusterer
 from sidecar.search.config import SearchConfig
+from sidecar.search.fetch.excerpts import QueryWords, excerpt
 from sidecar.search.fetch.hits import Hit
 from sidecar.search.threads import offload
 from sidecar.search.wire.dotted_paths import values_at
@@ -77,7 +79,8 @@ async def answer(backend: Backend, config: SearchConfig, clusterer: Clusterer, r
 
 async def _cluster(clusterer: Clusterer, page: Page, asked: ClusteringRequest) -> tuple[list[Json], Json]:
     hits = await offload(lambda: [decode_for_reading(hit, _HIT) for hit in page.hits])
-    documents = [_document(hit, asked.mapping) for hit in hits]
+    words = QueryWords(asked.options.query_hint or "")
+    documents = await offload(lambda: [_document(hit, asked.mapping, words) for hit in hits])
     result = await clusterer.cluster_within_budget(documents, "", asked.options)
     stated = filter(None, (language_code(document[LANGUAGE_KEY]) for document in documents))
     codes = dict.fromkeys([*result.languages, *stated]) if hits else {}
@@ -85,12 +88,14 @@ async def _cluster(clusterer: Clusterer, page: Page, asked: ClusteringRequest) -
     return _clusters(result, [hit.id for hit in hits], asked.create_ungrouped), {"languages": languages}
 
 
-def _document(hit: _Hit, mapping: FieldMapping) -> Json:
+def _document(hit: _Hit, mapping: FieldMapping, words: QueryWords) -> Json:
     def texts(specs: list[str]) -> list[str]:
         return [value for spec in specs for value in _values(hit, spec) if isinstance(value, str)]
 
     language = next(reversed(texts(mapping.language)), None)
-    return {"title": texts(mapping.title), "snippet": texts(mapping.content), LANGUAGE_KEY: language}
+    check_time()
+    content = [text for spec in mapping.content for text in excerpt(texts([spec]), words).texts]
+    return {"title": texts(mapping.title), "snippet": content, LANGUAGE_KEY: language}
 
 
 def _values(hit: _Hit, spec: str) -> Sequence[Any]:

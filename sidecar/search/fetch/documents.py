@@ -71,13 +71,15 @@ async def fetch_documents(
         fields = replace(fields, from_source=frozenset())
         window = await fetch_window(fetcher, search, body | _reading(fields, length, also), subject)
 
-    documents, unread = await offload(_read, window.hits, fields, QueryWords(words), length)
+    query_words = QueryWords(words)
+    size = window.bytes_read // 4  # much of it is passed over, as the names of fields or as text that is cut
+    documents, unread = await offload(_read, window.hits, fields, query_words, length, size=size)
     gaps += [*window.coverage.gaps(subject), *_unknown_fields(fields, window.hits)]
     if unread:
         try:
-            await _read_further(fetcher, search, unread, fields.shortened, words)
+            await _read_further(fetcher, search, unread, fields.shortened, str(query_words))
         except (SidecarError, TimeoutError):
-            gaps.append(f"{len(unread)} long hits were read from their opening, as no passage came in time.")
+            gaps.append(f"{len(unread)} long hits gave no passages, so their openings were read.")
     return Fetched(window, documents, gaps)
 
 
@@ -117,13 +119,14 @@ def _read(
         # Each value stays a text of its own, so that no phrase spans two.
         titles = [text for name in fields.title for text in texts_at(hit.source, name)]
         document: Json = {"title": titles, "snippet": []}
-        lacking = []
+        lacks_match = False
         for name in fields.highlight:
             values = texts_at(hit.source, name) if name in fields.from_source else hit.highlight.get(name, [])
             texts, lacks_words = excerpt(values, words)
             document["snippet"] += texts
-            lacking.append(lacks_words and name in hit.highlight and len(values[0]) >= length * 0.9)
-        if any(lacking) and words.first_in(" ".join(titles + document["snippet"])) is None:
+            # The backend trims the spaces around what it cuts.
+            lacks_match |= lacks_words and name in hit.highlight and len(values[0]) >= 0.9 * length
+        if lacks_match and words.first_in(" ".join(titles + document["snippet"])) is None:
             unread[hit.identity] = document
         if fields.language_field:
             document[fields.language_field] = next(iter(values_at(hit.source, fields.language_field)), None)

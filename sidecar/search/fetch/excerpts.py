@@ -47,6 +47,9 @@ class QueryWords:
         longest = sorted(telling, key=lambda word: (-len(word), word))[:_MOST_WORDS]
         self._words = [_word(word, spaced[word]) for word in longest]
 
+    def __str__(self) -> str:
+        return " ".join(word.text for word in self._words)
+
     def __bool__(self) -> bool:
         return bool(self._words)
 

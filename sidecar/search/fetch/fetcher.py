@@ -10,7 +10,7 @@ import msgspec
 from sidecar.errors import BackendError, TooLarge
 from sidecar.search.budget import Budget
 from sidecar.search.request.search import Search
-from sidecar.search.threads import Outcome, offload
+from sidecar.search.threads import Outcome, at_native_speed, offload
 from sidecar.search.wire.jsontext import UNREADABLE, Decoded, Json, decode_for_reading
 from sidecar.search.wire.messages import Backend, Reply, Request, header
 
@@ -91,7 +91,7 @@ class Fetcher:
         """Send `body` to the indices of `search`, and parse the answer. Raises Refused unless it is a 200."""
         reply = await self.fetch(search.request(body, ranked=ranked), subject)
         batched = search.header_line is not None
-        return await offload(_parsed, reply, batched, subject, parse, size=len(reply.body))
+        return await offload(_parsed, reply, batched, subject, parse, size=at_native_speed(len(reply.body)))
 
     async def __aenter__(self) -> "Fetcher":
         return self

@@ -58,6 +58,7 @@ class Window:
     coverage: Coverage
     size: int  # the hits asked for in the end, which `index.max_result_window` may have lowered
     total: int  # the matches, if the search counted them
+    bytes_read: int
 
 
 _ANSWER = msgspec.json.Decoder(_Answer, float_hook=float)  # the hook lets 1e999 through
@@ -72,7 +73,7 @@ async def fetch_window(fetcher: Fetcher, search: Search, body: Json, subject: st
     for retries_left in range(_MOST_RETRIES, -1, -1):
         refusal = None
         try:
-            answer = await fetcher.search(search, body, subject, _read_answer)
+            answer, bytes_read = await fetcher.search(search, body, subject, _read_answer)
             complaints = encode(answer.shards.failures)  # when only some indices object, the status is 200
         except Refused as refused:
             refusal, complaints = refused, refused.answer
@@ -82,13 +83,13 @@ async def fetch_window(fetcher: Fetcher, search: Search, body: Json, subject: st
         body = mended
     if refusal:
         raise refusal
-    total = answer.found.total
+    hits, total = answer.found.hits, answer.found.total
     coverage = Coverage(answer.timed_out, answer.shards)
-    return Window(answer.found.hits, coverage, body["size"], total if isinstance(total, int) else total.value)
+    return Window(hits, coverage, body["size"], total if isinstance(total, int) else total.value, bytes_read)
 
 
-def _read_answer(answer: bytes) -> _Answer:
-    return decode_for_reading(answer, _ANSWER)
+def _read_answer(answer: bytes) -> tuple[_Answer, int]:
+    return decode_for_reading(answer, _ANSWER), len(answer)
 
 
 def _mended(body: Json, complaints: str, from_elasticsearch: bool) -> Json:
