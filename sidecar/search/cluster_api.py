@@ -32,7 +32,7 @@ def plain_request(request: Request, limits: Limits) -> Request:
     brackets = body.count(b"[") + body.count(b"{")
     if brackets > MAX_BRACKETS:
         raise TooLarge(f"The body holds over {MAX_BRACKETS:,} opening brackets. Send only what is clustered.")
-    hold(3 * len(body) + 100 * brackets + 40 * body.count(b","))  # its copies, containers and values
+    hold(3 * len(body) + 100 * brackets + 40 * body.count(b",") + 15 * body.count(b'"'))  # as measured
     return dataclasses.replace(request, body=body)
 
 

@@ -7,6 +7,7 @@ back when the request ends.
 
 import math
 import threading
+import traceback
 from collections.abc import Callable
 from contextvars import ContextVar
 from enum import Enum
@@ -15,6 +16,7 @@ from sidecar.errors import OutOfTime
 
 # Not counted, so that an ordinary request is served however full the worker is.
 FREE_BYTES = 256 * 1024
+_MUCH = 32 * 1024 * 1024
 
 
 class Use(Enum):
@@ -34,8 +36,9 @@ class MemoryFull(OutOfTime):
 
 
 class Memory:
-    def __init__(self, capacity: int) -> None:
-        self.capacity = capacity
+    def __init__(self, capacity: int, tidy: Callable[[], object]) -> None:
+        """`tidy` is called when a request ends while much is held."""
+        self.capacity, self.tidy = capacity, tidy
         self.held = 0
         self.lock = threading.Lock()  # bodies are parsed in threads
 
@@ -55,10 +58,13 @@ class Account:
     def __exit__(self, *_: object) -> None:
         _account.reset(self._token)
         with self._memory.lock:
+            crowded = self._memory.held > _MUCH
             self._memory.held -= self._counted
             self._free = math.inf  # a task may outlive its request, and nothing would give back what it held
         for release in self.releases:
             release()
+        if crowded and self._counted:
+            self._memory.tidy()
 
     def hold(self, size: int, use: Use) -> None:
         memory = self._memory
@@ -87,3 +93,10 @@ def when_request_ends(release: Callable[[], None]) -> None:
     account = _account.get()
     assert account is not None
     account.releases.append(release)
+
+
+def drop_locals(error: BaseException | None) -> None:
+    """An exception keeps the variables of every call that it left, until the cycle collector finds it."""
+    while error:
+        traceback.clear_frames(error.__traceback__)
+        error = error.__context__

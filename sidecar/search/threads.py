@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from sidecar.deadline import abandoned, check_time
+from sidecar.search.memory import drop_locals
 
 Outcome = TypeVar("Outcome")
 
@@ -46,4 +47,8 @@ def at_native_speed(size: int) -> int:
 
 def _unless_abandoned(work: Callable[..., Outcome], arguments: tuple[Any, ...]) -> Outcome:
     check_time()  # it may have waited long for a thread
-    return work(*arguments)
+    try:
+        return work(*arguments)
+    except Exception as error:
+        drop_locals(error)
+        raise

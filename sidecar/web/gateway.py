@@ -9,7 +9,7 @@ from a2wsgi import WSGIMiddleware
 from flask import Flask
 
 from sidecar.search.config import MEGABYTE
-from sidecar.search.memory import Account, Memory, MemoryFull
+from sidecar.search.memory import Account, Memory, MemoryFull, drop_locals
 from sidecar.search.request.recognition import Endpoint, classify
 from sidecar.search.request.scanning import Scanner
 from sidecar.search.service import SearchService
@@ -24,6 +24,7 @@ from sidecar.web.caller import Caller, HungUp, Message, Receive, Send
 from sidecar.web.failures import failure_reply
 from sidecar.web.logs import log
 from sidecar.web.relay import relay
+from sidecar.web.runtime import Trimmer
 from sidecar.web.sniffing import answer_sniffing, is_sniffing
 
 # A request that Flask serves holds a thread, which mostly waits for the event loop.
@@ -37,7 +38,7 @@ class Gateway:
     def __init__(self, upstream: Upstream, service: SearchService, flask: Flask, settings: Settings) -> None:
         self._upstream, self._service, self._settings = upstream, service, settings
         self._body_limit = settings.max_body_mb * MEGABYTE
-        self._memory = Memory(settings.memory_bytes())
+        self._memory = Memory(settings.memory_bytes(), Trimmer().trim_soon)
         self._flask_for_changes = WSGIMiddleware(flask, FLASK_THREADS)  # type: ignore[arg-type]
         # Apart, so that health checks never queue behind clustering.
         self._flask_for_reads = WSGIMiddleware(flask, _QUICK_THREADS)  # type: ignore[arg-type]
@@ -51,6 +52,7 @@ class Gateway:
             caller.status = HungUp.STATUS
         except Exception as error:
             reply = failure_reply(error, caller.opaque_id)
+            drop_locals(error)
             if caller.status:  # left unfinished, the answer ends in a closed connection and cannot look whole
                 caller.status = reply.status
             else:

@@ -1,20 +1,15 @@
 """The processes: a gunicorn master that loads the engine once, and forked workers that run uvicorn."""
 
-import ctypes
 import gc
 import ipaddress
 import logging.config
 import os
-import platform
-import resource
 import shutil
 import signal
 import socket
 import ssl
-import sys
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,22 +23,10 @@ from sidecar.settings import Settings
 from sidecar.web.backend import tls
 from sidecar.web.logs import log, logging_config
 from sidecar.web.protocol import raw_target_protocol
+from sidecar.web.runtime import tune_runtime
 
 # OpenSearch never closes an idle connection, and some clients fail their next request when one is.
 _KEEP_ALIVE_SECONDS = 24 * 3600
-# How long the event loop waits for its turn while a thread clusters. Python's own 5 ms is a whole search.
-_THREAD_SWITCH_SECONDS = 0.0005
-# New objects between two runs of the cycle collector, which would otherwise scan each window three times.
-_COLLECTOR_THRESHOLDS = 5_000, 2, 2
-# The backend stores documents nested 1,000 deep, and `filter_path` walks them.
-_RECURSION_LIMIT = 2_500
-# By their numbers in glibc's malloc.h. Left alone, it gives threads heaps of their own, and keeps the
-# largest arrays that a worker has ever freed.
-_MALLOC_SETTINGS = {
-    -8: 1,  # M_ARENA_MAX
-    -3: 3 << 20,  # M_MMAP_THRESHOLD
-    -1: 12 << 20,  # M_TRIM_THRESHOLD
-}
 
 
 def run(settings: Settings) -> None:
@@ -57,27 +40,13 @@ def run(settings: Settings) -> None:
     metrics_folder = tempfile.mkdtemp(prefix="shoc-metrics-")
     try:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics_folder  # read as the library is imported
-        _tune_runtime()
+        tune_runtime()
         from sidecar.web.assembly import prepare
 
         _Master(_Site(settings, client_tls, prepare(settings)), listener).run()
     finally:
         if os.getpid() == master:  # a forked worker leaves through here too
             shutil.rmtree(metrics_folder)
-
-
-def _tune_runtime() -> None:
-    # Workers take a core each, and threads that a library starts as it loads would not survive the fork.
-    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
-    sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
-    sys.setrecursionlimit(_RECURSION_LIMIT)
-    gc.set_threshold(*_COLLECTOR_THRESHOLDS)
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError):  # macOS allows fewer than it states
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # a request takes two sockets
-    if platform.libc_ver()[0] == "glibc":
-        for setting, value in _MALLOC_SETTINGS.items():
-            ctypes.CDLL(None).mallopt(setting, value)
 
 
 @dataclass(frozen=True)

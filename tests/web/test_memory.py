@@ -60,6 +60,17 @@ def test_a_small_zipped_body_of_many_values_is_refused_unparsed(rig, target, bod
     assert growth_during(rig.sidecar, ask) < 40 * MEGABYTE
 
 
+def test_refused_bodies_are_not_kept(rig):
+    bomb = gzip.compress(ASKING + b',"ext":[' + b"{}," * 3_000_000 + b"{}]}", 1)
+
+    def crowd():
+        with ThreadPoolExecutor(16) as pool:
+            answers = pool.map(lambda _: rig.call("POST", "/a/_search", bomb, ZIPPED), range(16))
+            assert {answer.status for answer in answers} == {413}
+
+    assert growth_during(rig.sidecar, crowd) < 80 * MEGABYTE
+
+
 def test_an_ordinary_search_of_many_values_is_relayed(small):
     body = b'{"query":{"terms":{"shoc":[' + b"1," * 300_000 + b"1]}}}"
     assert small.call("POST", "/a/_search", body).status == 200

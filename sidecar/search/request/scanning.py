@@ -21,7 +21,7 @@ _UNMISTAKABLE = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_BYTES_A_VALUE = 150
+_BYTES_A_VALUE = 250  # a query is copied once or twice
 _PIECE = 256 * 1024
 _OVERLAP = 1024  # a sign may straddle two pieces
 _MOST_BYTES = 128 * 1024 * 1024  # the backend refuses a body over 100 MB, unless it is set otherwise
