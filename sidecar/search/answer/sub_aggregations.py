@@ -1,8 +1,10 @@
-"""One further search in which the backend counts each topic and computes the caller's sub-aggregations."""
+"""Having the backend count each topic, and compute the caller's sub-aggregations for it."""
 
+import asyncio
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from msgspec import Raw
 
@@ -10,10 +12,11 @@ from sidecar.clustering.result import OTHER_ID, OTHER_TOPICS
 from sidecar.search.answer.buckets import Bucket
 from sidecar.search.answer.job import Job
 from sidecar.search.fetch.hits import Identity
-from sidecar.search.fetch.window import read_coverage
+from sidecar.search.fetch.window import Coverage, read_coverage
 from sidecar.search.request.aggregation import Aggregation
 from sidecar.search.request.matches import full_query
 from sidecar.search.request.search import Search
+from sidecar.search.threads import offload
 from sidecar.search.wire.jsontext import Json, encode, members
 
 _SUBTOPICS = "subtopics"
@@ -26,6 +29,12 @@ class Computed:
     gaps: tuple[str, ...] = ()
     total: int = 0  # the documents that the counts stand for
     counted: int = 0  # fewer where the counts are estimates
+
+
+class _Answer(NamedTuple):
+    aggregations: dict[str, Raw]
+    coverage: Coverage
+    size: int
 
 
 async def compute(job: Job, buckets: list[Bucket], identities: list[Identity]) -> Computed:
@@ -62,16 +71,19 @@ class _Plan:
     def subject(self) -> str:
         return "the sub-aggregations" if self.aggregation.children or not self.counting else "the counts"
 
-    def aggregations(self) -> Json:
+    def searches(self) -> list[Json]:
+        """The aggregations of each search. Rules are slow, so subtopics are counted in parallel."""
         # The top level keeps the caller's name, which sibling pipelines point at.
-        levels = {self.aggregation.name: self._level(self.buckets)}
-        for parent, filters in _parents(self.buckets, []):
-            levels[self._name(parent)] = {
+        top = {self.aggregation.name: self._level(self.buckets)} | self.aggregation.pipelines
+        top[self._name_of_total] = {"filter": {"match_all": {}}}
+        lower = {
+            self._name(parent): {
                 "filter": {"bool": {"filter": filters}},
                 "aggs": {_SUBTOPICS: self._level(parent.subtopics)},
             }
-        total: Json = {self._name_of_total: {"filter": {"match_all": {}}}}
-        return levels | total | self.aggregation.pipelines
+            for parent, filters in _parents(self.buckets, [])
+        }
+        return [top, lower] if self.counting and lower else [top | lower]
 
     @property
     def _name_of_total(self) -> str:
@@ -92,13 +104,14 @@ class _Plan:
             "aggs": children,
         }
 
-    def read(self, answer: bytes) -> Computed:
-        written = members(members(answer)["aggregations"])
+    def read(self, answers: list[_Answer]) -> Computed:
+        written = {key: result for answer in answers for key, result in answer.aggregations.items()}
         results = self._by_name(written)
         pipelines = {key: written[key] for key in written if self._plain(key) in self.aggregation.pipelines}
         buckets = self._filled(self.buckets, results[self.aggregation.name], results)
         total = int(bytes(members(results[self._name_of_total])["doc_count"]))
-        return Computed(buckets, pipelines, tuple(read_coverage(answer).gaps(self.subject)), total, total)
+        gaps = dict.fromkeys(gap for answer in answers for gap in answer.coverage.gaps(self.subject))
+        return Computed(buckets, pipelines, tuple(gaps), total, total)
 
     def _plain(self, key: str) -> str:
         return key.partition("#")[2] if self.typed and "#" in key else key
@@ -131,9 +144,15 @@ class _Plan:
 
 
 async def _ask(job: Job, search: Search, plan: _Plan, query: Json) -> Computed:
-    body = search.matching | {"query": query, "size": 0, "aggs": plan.aggregations()}
+    bodies = [search.matching | {"query": query, "size": 0, "aggs": each} for each in plan.searches()]
     with job.observer.timing("sub_aggregations"):
-        return await job.fetcher.search(search, body, plan.subject, plan.read)
+        asked = (job.fetcher.search(search, body, plan.subject, _read_answer) for body in bodies)
+        answers = await asyncio.gather(*map(job.fetcher.start, asked))
+    return await offload(plan.read, answers, size=sum(answer.size for answer in answers))
+
+
+def _read_answer(answer: bytes) -> _Answer:
+    return _Answer(members(members(answer)["aggregations"]), read_coverage(answer), len(answer))
 
 
 def _parents(buckets: list[Bucket], above: list[Json]) -> Iterator[tuple[Bucket, list[Json]]]:

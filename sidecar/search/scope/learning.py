@@ -15,7 +15,7 @@ from sidecar.clustering.result import Membership, Topic
 from sidecar.deadline import check_time
 from sidecar.search.scope.rules import Rule
 from sidecar.search.scope.weights import Held, chance, fit_rule, margins
-from sidecar.search.scope.words import Vocabulary
+from sidecar.search.scope.words import Frequencies, Vocabulary
 
 # Each word costs the backend a look-up in every segment and a pass over its documents.
 _TOPIC_WORDS, _SUBTOPIC_WORDS = 50, 12
@@ -42,17 +42,18 @@ class RuledTopic:
 
 
 def draft(
-    topics: Sequence[Topic], vocabulary: Vocabulary, among: NDArray[np.intp], most_words: int = _TOPIC_WORDS
+    topics: Sequence[Topic], vocabulary: Vocabulary, among: Frequencies, most_words: int = _TOPIC_WORDS
 ) -> list[Draft]:
     drafts = []
     for topic in topics:
         check_time()
         # A phrase may tell more than its words, as "top up" does.
         phrases = [phrase for phrase in topic.phrases if "," not in phrase]
-        entries = vocabulary.entries(topic.members, among, most_words)
+        frequencies = vocabulary.frequencies(topic.members)
+        entries = vocabulary.entries(frequencies, among, most_words)
         known = {word.lower() for entry in entries for word in entry.split(", ")}
         entries += [phrase for phrase in phrases if phrase.lower() not in known]
-        subtopics = draft(topic.subtopics, vocabulary, topic.members, _SUBTOPIC_WORDS)
+        subtopics = draft(topic.subtopics, vocabulary, frequencies, _SUBTOPIC_WORDS)
         drafts.append(Draft(topic, entries, subtopics))
     return drafts
 

@@ -76,7 +76,7 @@ class Models:
         # An index that was deleted and filled again may have the same census, but not the same first hits.
         body = matches.matching | {"sort": "_doc", "size": _GLANCED_HITS}
         glance = await fetch_documents(job.fetcher, matches, body, fields, "the sample")
-        seen = [census.state, glance.identities, glance.documents, fields.title, fields.highlight]
+        seen = [census.state, glance.identities, glance.documents, _text_fields(fields)]
         request = matches.request(matches.body)
         search_key = matches.caller_key(request.target, request.body, options, words, seen)
 
@@ -91,8 +91,10 @@ class Models:
                 sample = await fetch_documents(job.fetcher, matches, body, fields, "the sample", words)
             key = await offload(_text_key, sample, job.search.query_words, options, fields)
             model = self._models.get(key) or await self._fit(job, sample, fields, options)
-            if model.size <= _CACHE_BYTES and not sample.gaps:
-                self._models[key], self._read[search_key] = model, key
+            if model.size <= _CACHE_BYTES:
+                self._models[key] = model
+            if not any(sample.window.coverage.gaps("the sample")):  # the next search may find the rest
+                self._read[search_key] = key
             return model
         finally:
             turn.release()
@@ -104,7 +106,7 @@ class Models:
         identities = sample.identities
         report = to_report(result, identities, fields, time.monotonic() - started)
 
-        searched = [TextField(*pair) for pair in fields.searchable]
+        searched = _text_fields(fields)
         entries = learning.drafted_entries(drafts)
         subject = "the words of the sample"
         held = await entries_held(job.fetcher, job.search, identities, entries, searched, subject)
@@ -131,7 +133,8 @@ class Models:
             tokens = tokenise(content.texts, result.languages, content.languages)
             dictionaries = Dictionaries.of(options.stop_words, options.synonyms, result.language)
             vocabulary = Vocabulary(dictionaries.apply(tokens))
-            return result, learning.draft(result.topics, vocabulary, np.arange(len(documents)))
+            whole = vocabulary.frequencies(np.arange(len(documents)))
+            return result, learning.draft(result.topics, vocabulary, whole)
 
 
 def _fitting_options(options: SearchOptions, fields: Fields, total: int) -> SearchOptions:
@@ -151,6 +154,11 @@ def _fitting_options(options: SearchOptions, fields: Fields, total: int) -> Sear
     )
 
 
+def _text_fields(fields: Fields) -> list[TextField]:
+    nested_in = dict(fields.partly_nested)
+    return [TextField(name, path, nested_in.get(path or "", ())) for name, path in fields.searchable]
+
+
 def _text_key(sample: Fetched, query: str, options: SearchOptions, fields: Fields) -> bytes:
-    content = [sample.identities, sample.documents, query, options, fields.searchable]
+    content = [sample.identities, sample.documents, sample.gaps, query, options, _text_fields(fields)]
     return hashlib.sha256(encode(content)).digest()

@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
+from sidecar.search.fetch.fields import at_path
+
 MAX_ENTRIES = 200
 MAX_WEIGHT = 20
 
@@ -16,6 +18,7 @@ Weight = Annotated[int, Meta(ge=-MAX_WEIGHT, le=MAX_WEIGHT)]
 class TextField(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     name: str
     nested: str | None = None  # the path of the innermost `nested` object that holds the field
+    nested_in: tuple[str, ...] = ()  # the indices in which it is nested, if others have it as a plain object
 
 
 class Rule(Struct, frozen=True, forbid_unknown_fields=True):
@@ -54,12 +57,10 @@ def holding(entry: str, fields: Sequence[TextField]) -> Query:
     phrases = entry.replace('"', " ").replace("\\", " ").split(",")
     text = " ".join(f'"{phrase.strip()}"' for phrase in phrases)
     clauses = []
-    for path in dict.fromkeys(field.nested for field in fields):
+    for path, indices in {field.nested: field.nested_in for field in fields}.items():
         names = [field.name for field in fields if field.nested == path]
-        clause: Query = {"simple_query_string": {"query": text, "fields": names, "lenient": True}}
-        clauses.append(
-            {"nested": {"path": path, "query": clause, "ignore_unmapped": True}} if path else clause
-        )
+        query = {"simple_query_string": {"query": text, "fields": names, "lenient": True}}
+        clauses.append(at_path(path, query, ((path, indices),) if path else ()))
     return any_of(clauses)
 
 

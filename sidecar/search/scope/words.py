@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,12 @@ from sidecar.text.tokens import Tokens
 
 _LEAST_LIFT = 2.5  # how many times more frequent a word must be inside its topic than outside
 _ENTRY_SHARE = 0.4  # rare words share an entry until about this much of the topic holds one of them
-_MOST_SPELLINGS = 3
+_LEAST_SPELLING_SHARE = 0.15  # of the uses of a stem
+
+
+class Frequencies(NamedTuple):
+    documents: int
+    of_stems: NDArray[np.intp]  # how many of those hold each stem
 
 
 class Vocabulary:
@@ -29,18 +35,17 @@ class Vocabulary:
         holders.sum_duplicates()
         self._holdings = holders.T.tocsr()  # (documents, stems)
 
-    def frequencies(self, documents: NDArray[np.intp]) -> NDArray[np.intp]:
-        """How many of these documents hold each stem."""
-        return np.bincount(self._holdings[documents].indices, minlength=self._holdings.shape[1])
+    def frequencies(self, documents: NDArray[np.intp]) -> Frequencies:
+        stems = self._holdings[documents].indices
+        return Frequencies(len(documents), np.bincount(stems, minlength=self._holdings.shape[1]))
 
-    def entries(self, members: NDArray[np.intp], among: NDArray[np.intp], most_words: int) -> list[str]:
-        """Entries for a rule that picks `members` out of the documents `among`."""
-        inside = self.frequencies(members)
-        stems = (inside >= min(2, len(members))).nonzero()[0]
-        inside, overall = inside[stems], self.frequencies(among)[stems]
+    def entries(self, topic: Frequencies, among: Frequencies, most_words: int) -> list[str]:
+        """Entries for a rule that picks a topic's documents out of a larger group."""
+        stems = (topic.of_stems >= min(2, topic.documents)).nonzero()[0]
+        inside, overall = topic.of_stems[stems], among.of_stems[stems]
 
-        share = inside / len(members)
-        lift = share * (len(among) - len(members) + 1) / (overall - inside + 1)
+        share = inside / topic.documents
+        lift = share * (among.documents - topic.documents + 1) / (overall - inside + 1)
         precision = inside / (overall + 2)
         # A topic that is nearly the whole sample has no outside to stand out from.
         telling = (lift > _LEAST_LIFT) | (overall == inside)
@@ -49,28 +54,31 @@ class Vocabulary:
 
         # The words of an entry get one weight, so they should be about equally reliable.
         best = best[(-precision[best]).argsort(kind="stable")]
-        return [
+        entries = (
             ", ".join(spelling for stem in stems[pack].tolist() for spelling in self._spellings(stem))
-            for pack in _packs(best.tolist(), share)
-        ]
+            for pack in _packs(best.tolist(), share.tolist())
+        )
+        return list(filter(None, entries))
 
     def _spellings(self, stem: int) -> list[str]:
         """The index may not stem, so a query names each common form of the word."""
         positions = self._positions[self._bounds[stem] : self._bounds[stem + 1]]
-        _, firsts, counts = np.unique(
-            self._tokens.spellings[positions], return_index=True, return_counts=True
-        )
+        spellings = self._tokens.spellings[positions].tolist()
+        places = dict(zip(spellings, positions.tolist(), strict=True))
+        written = [(self._tokens.written(places[each]), count) for each, count in Counter(spellings).items()]
         forms: dict[str, str] = {}
         uses: Counter[str] = Counter()
         # Lower case sorts last, and so stands for all the ways to capitalise a form.
-        for written, count in sorted(zip(map(self._tokens.written, positions[firsts]), counts, strict=True)):
-            forms[written.lower()] = written
-            uses[written.lower()] += count
+        for spelling, count in sorted(written):
+            forms[spelling.lower()] = spelling
+            uses[spelling.lower()] += count
+        common = uses.most_common()
+        least = min(_LEAST_SPELLING_SHARE * len(positions), common[0][1])
         # A comma would part the entry, as in the number 1,000.
-        return [forms[form] for form, _ in uses.most_common(_MOST_SPELLINGS) if "," not in form]
+        return [forms[form] for form, count in common if count >= least and "," not in form]
 
 
-def _packs(words: list[int], shares: NDArray[np.float64]) -> Iterator[list[int]]:
+def _packs(words: list[int], shares: list[float]) -> Iterator[list[int]]:
     """The backend's work grows with the entries, and a document seldom holds two rare words anyway."""
     pack: list[int] = []
     for word in words:
@@ -78,7 +86,7 @@ def _packs(words: list[int], shares: NDArray[np.float64]) -> Iterator[list[int]]
             yield [word]
             continue
         pack.append(word)
-        if shares[pack].sum() >= _ENTRY_SHARE:
+        if sum(shares[each] for each in pack) >= _ENTRY_SHARE:
             yield pack
             pack = []
     if pack:
