@@ -51,6 +51,7 @@ format: .venv/dev.installed ## Format the code
 bench: .venv/dev.installed ## Time the engine, the proxy and the commands
 	$(BIN)/python -m benchmarks.engine $(if $(SETS),"$(SETS)")
 	$(BIN)/python -m benchmarks.proxy $(WITH_CORPORA)
+	$(if $(CORPORA),$(BIN)/python -m benchmarks.all_matches --corpora "$(CORPORA)")
 	$(BIN)/python -m benchmarks.topic_sets $(WITH_CORPORA)
 	$(BIN)/python -m benchmarks.commands
 

@@ -1,6 +1,6 @@
 """Topics over every match through HTTP: how the time grows with the index, and against scikit-learn.
 
-Run: python -m benchmarks.all_matches FOLDER [peer] [growth]
+Run: python -m benchmarks.all_matches --corpora FOLDER [peer] [growth]
 FOLDER holds labelled collections. The indices stay on the server named in SHOC_TEST_BACKEND, and a
 later run uses them again. Without that variable they are loaded into a throwaway server.
 """
@@ -101,9 +101,13 @@ def lsa_seconds(collection):
 
 def peer(client, sidecar, collection):
     collection.load(client)
-    first, refresh = report(f"{collection.name}, {len(collection.documents):,}", sidecar, collection.index, {})
+    first, refresh = report(
+        f"{collection.name}, {len(collection.documents):,}", sidecar, collection.index, {}
+    )
     lsa = median(lsa_seconds(collection) for _ in range(3))
-    print(f"LSA and k-means {lsa * 1000:.0f} ms: first {first / lsa:.2f} of that, refresh {refresh / lsa:.2f}")
+    print(
+        f"LSA and k-means {lsa * 1000:.0f} ms: first {first / lsa:.2f} of that, refresh {refresh / lsa:.2f}"
+    )
 
 
 def growth(client, sidecar, collection):
@@ -117,7 +121,7 @@ PARTS = {"peer": peer, "growth": growth}
 
 
 @click.command(help=__doc__)
-@click.argument("folder", type=click.Path(exists=True, file_okay=False))
+@click.option("--corpora", "folder", required=True, type=click.Path(exists=True, file_okay=False))
 @click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
 def main(folder, parts):
     collections = read_collections(folder).values()
