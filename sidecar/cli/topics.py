@@ -63,7 +63,10 @@ def fit(index: str, query: tuple[str, ...], out: Path, update: bool, examples: i
     updating = update and out.exists()
     empty = TopicSet(format=FORMAT, indices=index.split(","), within=matching, options=options, topics=[])
     with _searching(flags, index) as search:
-        found = fitting.find_new(search, read_set(out) if updating else empty, matching, options)
+        if updating:
+            found = fitting.find_new(search, read_set(out), matching, options)
+        else:
+            found = fitting.find_new(search, empty, None, options)
         for warning in found.warnings:
             note(warning)
         topic_set = _add(found, out) if updating else _create(found, empty, out)
@@ -118,11 +121,13 @@ def check(file: Path, index: str | None, as_json: bool, examples: int, **flags: 
         counts = total, saved, left_over = fitting.count(search, topic_set, examples)
         if not as_json:
             _show(counts, topic_set, file)
+        for name in fitting.absent_fields(search, topic_set):
+            note(f'No document has the field "{name}". Check its name in "fields", and its "nested" path.')
         found = fitting.find_new(search, topic_set, None, {})
         further = fitting.with_topics(replace(topic_set, topics=[]), found.topics, found.fields)
         new = fitting.count(search, further, examples)[1] if found.topics else []
     for topic in _empty(saved):
-        note(f'"{topic.label}" has no documents. Check its words or query, and the set\'s "fields".')
+        note(f'"{topic.label}" has no documents. Check its words or query.')
     if as_json:
         listed = {"topics": list(map(asdict, saved)), "new_topics": list(map(asdict, new))}
         print_json({"documents": total, "in_no_topic": left_over.doc_count, **listed})

@@ -7,7 +7,9 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from sidecar.clustering.options import MAX_TOPICS, parse_options
 from sidecar.errors import BackendError
+from sidecar.search.options import SearchOptions
 from sidecar.search.scope import rules
 from sidecar.search.scope.rules import Query, TextField
 from sidecar.search.wire.jsontext import Json
@@ -15,11 +17,14 @@ from sidecar.sets.format import Placed, SavedTopic, TopicSet, every_topic
 
 Search = Callable[[Json], Any]  # answers a search body, with topics if it asks for them
 
-# A rule never takes in every document of its subject, so the stragglers of a known topic are found as a
-# topic again. They show by the share of their own rule's documents that the known topic already holds.
-# A deleted topic must not come back, so far less is enough there, beyond what it holds of any documents.
-_MOST_IN_KEPT_TOPICS = 0.5
-_MOST_IN_DELETED_TOPICS = 0.2
+# A topic repeats a known one if more than this share of its documents is in that one, beyond the share that
+# chance would give. A deleted topic must not come back, so far less is enough there.
+_MOST_IN_A_KEPT_TOPIC = 0.5
+_MOST_IN_A_DELETED_TOPIC = 0.2
+_MOST_IN_COMMON = 0.3  # of the documents in either. Above it, the topic is a wider version of the known one
+# What is left over always holds a few documents that are alike, and each update would add them as topics.
+_LEAST_SHARE_OF_LEFT_OVER = 0.02
+_LEAST_DOCUMENTS = 5
 
 
 @dataclass(frozen=True)
@@ -39,48 +44,80 @@ class Counted:
 
 def find_new(search: Search, topic_set: TopicSet, query: Query | None, options: Mapping[str, Any]) -> Found:
     """Topics among the matches of `query` that are in no topic of the set, whether kept or deleted."""
-    kept = [topic_set.query_of(topic) for topic in topic_set.topics]
-    deleted = [topic_set.query_of(topic) for topic in topic_set.deleted]
-    matches = [clause for clause in (topic_set.within, query) if clause]
-    wanted = {**topic_set.options, **options, "scope": "all", "rules": True}
-    left_over = {"bool": {"must": matches, "must_not": kept + deleted}}
-    result = search({"size": 0, "query": left_over, "aggs": {"topics": {"shoc": wanted}}})
-    result = _whole(result)["aggregations"]["topics"]
+    options, everything = {**topic_set.options, **options}, topic_set.within or {"match_all": {}}
+    known = [topic_set.query_of(topic) for topic in topic_set.topics + topic_set.deleted]
+    if not known:
+        return _find(search, {"bool": {"must": [everything, query] if query else everything}}, options)
+
+    left_over = {"bool": {"filter": query or [], "must_not": known}}
+    total, results = _counts(search, topic_set, {"left_over": {"filter": left_over}})
+    if not (remaining := results["left_over"]["doc_count"]):
+        return Found([], [], [])
+    # Among the left-over documents alone, a subject that most of them share would not stand out, and no rule
+    # would learn what tells it from the known topics. So about as many other documents join them.
+    others = {"random_score": {"seed": 1, "field": "_seq_no"}, "min_score": 1 - remaining / total}
+    mixed = {"bool": {"filter": [everything, rules.any_of([left_over, {"function_score": others}])]}}
+    size = parse_options(SearchOptions, options).size
+    found = _find(search, mixed, options | {"size": min(size + len(known), MAX_TOPICS)})
+    least = int(options.get("min_doc_count") or max(_LEAST_DOCUMENTS, _LEAST_SHARE_OF_LEFT_OVER * remaining))
+    new = _unknown(search, with_topics(topic_set, [], found.fields), found.topics, left_over, least)
+    return Found(list(new)[:size] if found.topics else [], found.fields, found.warnings)
+
+
+def _find(search: Search, query: Query, options: Json) -> Found:
+    aggregation = {"shoc": options | {"scope": "all", "rules": True}}
+    result = _whole(search({"size": 0, "query": query, "aggs": {"t": aggregation}}))["aggregations"]["t"]
     if "error" in (report := result["meta"]["shoc"]):
         raise BackendError(f"The search worked, but gave no topics: {report['error']}")
     fields = msgspec.convert(report.get("fields", []), list[TextField])
-    topics = _to_topics(result)
-    if topics and (kept or deleted):
-        topics = list(_unknown(search, with_topics(topic_set, [], fields), topics, kept, deleted))
-    return Found(topics, fields, report.get("warnings", []))
+    return Found(_to_topics(result["buckets"]), fields, report.get("warnings", []))
 
 
-def _to_topics(result: Json) -> list[SavedTopic]:
+def _to_topics(buckets: list[Json]) -> list[SavedTopic]:
+    """`Other topics` has no rule, and is left out."""
     return [
         SavedTopic(
-            id=value["id"], label=bucket["key"], **value["rule"], subtopics=_to_topics(bucket["subtopics"])
+            id=value["id"],
+            label=bucket["key"],
+            **value["rule"],
+            subtopics=_to_topics(bucket["subtopics"]["buckets"]),
         )
-        for bucket in result["buckets"]
+        for bucket in buckets
         if (value := bucket["shoc"]["value"]).get("rule", {}).get("words")
     ]
 
 
 def _unknown(
-    search: Search, topic_set: TopicSet, topics: list[SavedTopic], kept: list[Query], deleted: list[Query]
+    search: Search, topic_set: TopicSet, topics: list[SavedTopic], left_over: Query, least: int
 ) -> Iterator[SavedTopic]:
-    overlaps = {"kept": {"filter": rules.any_of(kept)}, "deleted": {"filter": rules.any_of(deleted)}}
-    filters = {"filters": {"filters": [topic_set.query_of(topic) for topic in topics]}, "aggs": overlaps}
-    answer = _whole(search(_counting(topic_set, {"topics": filters, "deleted": overlaps["deleted"]})))
-    usual = answer["aggregations"]["deleted"]["doc_count"] / max(answer["hits"]["total"]["value"], 1)
-    most_deleted = usual + _MOST_IN_DELETED_TOPICS * (1 - usual)
+    """Those of `topics` that have at least so many left-over documents, and repeat no known topic."""
+    limits = [_MOST_IN_A_KEPT_TOPIC] * len(topic_set.topics) + [_MOST_IN_A_DELETED_TOPIC] * len(
+        topic_set.deleted
+    )
+    known, found = (
+        {"filters": {"filters": [topic_set.query_of(topic) for topic in some]}}
+        for some in (topic_set.topics + topic_set.deleted, topics)
+    )
+    each = found | {"aggs": {"known": known, "new": {"filter": left_over}}}
+    total, results = _counts(search, topic_set, {"found": each, "known": known})
     labels = {topic.label.casefold() for topic in every_topic(topic_set.topics + topic_set.found)}
-    for topic, bucket in zip(topics, answer["aggregations"]["topics"]["buckets"], strict=True):
-        if (
-            topic.label.casefold() not in labels
-            and bucket["kept"]["doc_count"] < _MOST_IN_KEPT_TOPICS * bucket["doc_count"]
-            and bucket["deleted"]["doc_count"] < most_deleted * bucket["doc_count"]
+    for topic, bucket in zip(topics, results["found"]["buckets"], strict=True):
+        if topic.label.casefold() in labels or bucket["new"]["doc_count"] < least:
+            continue
+        pairs = zip(bucket["known"]["buckets"], results["known"]["buckets"], limits, strict=True)
+        if not any(
+            _repeats(bucket["doc_count"], whole["doc_count"], shared["doc_count"], total, limit)
+            for shared, whole, limit in pairs
         ):
             yield topic
+
+
+def _repeats(found: int, known: int, shared: int, total: int, limit: float) -> bool:
+    """From the numbers of documents in a found topic, in a known one, in both, and in all."""
+    chance = known / total
+    return shared / found > chance + limit * (1 - chance) or shared > _MOST_IN_COMMON * (
+        found + known - shared
+    )
 
 
 def with_topics(topic_set: TopicSet, topics: list[SavedTopic], fields: list[TextField]) -> TopicSet:
@@ -122,14 +159,30 @@ def count(search: Search, topic_set: TopicSet, examples: int) -> tuple[int, list
             found = result["examples"]["hits"]["hits"] if examples else []
             yield Counted(topic.label, result["doc_count"], found, list(counted(topic.subtopics, result)))
 
-    answer = _whole(search(_counting(topic_set, aggregations([*tree, in_none]))))
-    *topics, left_over = counted([*tree, in_none], answer["aggregations"])
-    return answer["hits"]["total"]["value"], topics, left_over
+    total, results = _counts(search, topic_set, aggregations([*tree, in_none]))
+    *topics, left_over = counted([*tree, in_none], results)
+    return total, topics, left_over
 
 
-def _counting(topic_set: TopicSet, aggregations: Json) -> Json:
+def absent_fields(search: Search, topic_set: TopicSet) -> list[str]:
+    """The set's fields that no document has, as when one is misspelt or lacks its `nested` path."""
+    filters = []
+    for field in topic_set.text_fields:
+        exists = {"exists": {"field": field.name}}
+        nested = {"nested": {"path": field.nested, "query": exists, "ignore_unmapped": True}}
+        filters.append(nested if field.nested else exists)
+    if not filters:
+        return []
+    _, results = _counts(search, topic_set, {"fields": {"filters": {"filters": filters}}})
+    buckets = zip(topic_set.text_fields, results["fields"]["buckets"], strict=True)
+    return [field.name for field, bucket in buckets if not bucket["doc_count"]]
+
+
+def _counts(search: Search, topic_set: TopicSet, aggregations: Json) -> tuple[int, Json]:
+    """How many documents the set covers, and the results of these aggregations over them."""
     query = topic_set.within or {"match_all": {}}
-    return {"size": 0, "track_total_hits": True, "query": query, "aggs": aggregations}
+    answer = _whole(search({"size": 0, "track_total_hits": True, "query": query, "aggs": aggregations}))
+    return answer["hits"]["total"]["value"], answer["aggregations"]
 
 
 def _whole(answer: Json) -> Json:

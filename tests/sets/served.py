@@ -50,6 +50,7 @@ def documents():
         plain | {"body": "The printer and the laptop"},
         plain | {"body": "Win a printer and a salary", "team": "spam"},
     ]
+    odd_ones = [ticket | {"_id": f"odd-{number}"} for number, ticket in enumerate(odd_ones)]
     return [with_twin(ticket) for ticket in [*tickets(500), *odd_ones]]
 
 

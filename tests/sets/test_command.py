@@ -118,6 +118,26 @@ def test_a_deleted_topic_stays_away_though_its_rule_missed_many_of_its_tickets(f
     assert "printer" not in map(main_subject, subjects().values())
 
 
+def test_update_adds_a_handful_of_tickets_only_on_request(fit, file, backend, index):
+    fit()
+    before = file.read_text()
+    few = [
+        {"_id": f"few-{n}", "title": "Parking barrier", "body": f"The barrier is stuck, {n}."}
+        for n in range(4)
+    ]
+    few += [{"_id": f"more-{n}", "title": "Canteen menu", "body": f"No soup today, {n}."} for n in range(3)]
+    helpers.bulk(backend, few, index=index, refresh=True)
+    assert "unchanged" in fit("--update").stderr
+    assert file.read_text() == before
+    assert "barrier" in fit("--update", "--min-doc-count", 3).stdout.lower()
+
+
+def test_check_names_a_field_that_no_document_has(shoc, served, tmp_path):
+    (file := tmp_path / "a.json").write_bytes(SAMPLE.read_bytes().replace(b'"body"', b'"bdoy"'))
+    notes = shoc("topics", "check", file, "--index", served.index, "--url", served.url).stderr
+    assert notes.count("No document has the field") == notes.count('field "bdoy"') == 1
+
+
 def test_nothing_is_written_without_topics(fit, shoc, file, backend_url):
     assert "No topics were found" in fit("zeppelin", status=1).stderr
     shoc("topics", "fit", "no-such-index*", "--out", file, "--url", backend_url, status=1)

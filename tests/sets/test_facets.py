@@ -80,6 +80,14 @@ def test_under_filters_it_counts_orders_and_aggregates_within_them(served):
         assert bucket["sum#sum"] == direct["aggregations"]["sum"]
 
 
+def test_under_a_filter_it_is_ordered_by_the_narrowed_counts(served):
+    facet = {"terms": {"field": "_shoc", "order": {"_count": "asc"}}}
+    aggs = {"a": {"filter": NORTH, "aggs": {"b": facet}}}
+    buckets = served.answer({"size": 0, "aggs": aggs})["aggregations"]["a"]["b"]["buckets"]
+    sizes = [bucket["doc_count"] for bucket in buckets if bucket["key"] != "Other topics"]
+    assert sizes == sorted(sizes) != sizes[::-1]
+
+
 def test_post_filter_at_the_top_level_and_in_a_batch(served):
     body = {"query": QUERY, "aggs": {"topics": TOPICS}}
     buckets = topics_of(served.answer(body))

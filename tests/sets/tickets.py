@@ -72,6 +72,7 @@ def tickets(count, seed=0):
         [subject] = chance.choices(subjects, [SUBJECTS[subject][0] for subject in subjects])
         _, titles, sentences = SUBJECTS[subject]
         yield {
+            "_id": f"{seed}-{number}",  # a random sample of the index depends on it
             "title": chance.choice(titles.split(" | ")),
             "body": " ".join([*chance.sample(sentences.split(" | "), 3), chance.choice(SMALL_TALK)]),
             "created": day.isoformat(),
@@ -88,7 +89,7 @@ def indexed(backend_url, documents):
         settings = {"number_of_shards": 1, "number_of_replicas": 0}
         client.indices.create(index=name, body={"settings": settings, "mappings": MAPPINGS})
         try:
-            helpers.bulk(client, ({"_index": name, "_source": one} for one in documents), chunk_size=5_000)
+            helpers.bulk(client, documents, index=name, chunk_size=5_000)
             client.indices.refresh(index=name)
             yield name
         finally:

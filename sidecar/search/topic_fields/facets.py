@@ -59,13 +59,17 @@ def _counted_within(definition: Json, filters: list[Json]) -> Json:
     if isinstance(terms := definition.get("terms"), dict) and "order" in terms:
         criteria = terms["order"] if isinstance(terms["order"], list) else [terms["order"]]
         order = [
-            {path if path in KEY_PATHS else f"{_INSIDE}>{path}": way for path, way in criterion.items()}
+            {_path_inside(path): way for path, way in criterion.items()}
             if isinstance(criterion, dict)
             else criterion
             for criterion in criteria
         ]
         definition = definition | {"terms": terms | {"order": order}}
     return with_children(definition, {_INSIDE: inside})
+
+
+def _path_inside(path: str) -> str:
+    return path if path in KEY_PATHS else f"{_INSIDE}>{path}".removesuffix(">_count")
 
 
 def put_back(results: Json, facet: Facet, *, typed: bool) -> Json:
