@@ -65,6 +65,12 @@ AGGREGATIONS = {
             size=3,
         )
     },
+    "a pipeline and a path": {
+        "t": terms(
+            {"n": {"filter": {"term": {"team": "north"}}, "aggs": HOURS}}, order={"n>hours": "asc"}, size=2
+        ),
+        "most": {"max_bucket": {"buckets_path": "t>n>hours"}},
+    },
     "bucket_script": {
         "t": terms({"s": {"bucket_script": {"buckets_path": {"n": "_count"}, "script": "params.n * 2"}}})
     },

@@ -4,6 +4,7 @@ from sidecar.clustering import documents, options
 from sidecar.search import cluster_api, memory
 from sidecar.search.config import MEGABYTE, SearchConfig
 from sidecar.search.options import MAX_FIELDS, MAX_WINDOW_SIZE
+from sidecar.search.rewriting import query_string, topic_field
 from sidecar.search.wire import filter_path
 from sidecar.settings import Settings
 from sidecar.text import lexicon, patterns, words
@@ -23,6 +24,11 @@ def test_the_table_of_limits_agrees_with_the_code():
         config.limits.aggregations,
         cluster_api.MAX_DOCUMENTS,
         cluster_api.MAX_BRACKETS,
+        topic_field.MAX_USES,
+        config.limits.body_size / MEGABYTE,
+        query_string.MAX_TOKENS,
+        query_string.MAX_DEPTH,
+        topic_field.MAX_PATTERN,
         MAX_WINDOW_SIZE,
         options.MAX_SAMPLE_SIZE,
         MAX_FIELDS,

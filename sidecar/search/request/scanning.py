@@ -10,12 +10,13 @@ from sidecar.search.memory import hold
 from sidecar.search.wire.bodies import inflater
 from sidecar.search.wire.messages import Headers
 
-# None of these shapes occurs in an ordinary search, nor inside a JSON string.
+# None of these shapes occurs in an ordinary search.
 _UNMISTAKABLE = re.compile(
     rb"""
     agg(?:regation)?s"?\s*+:[\s{]++"?[^\s:"]{1,100}+"?\s*+:[\s{]++"?shoc"?\s*+:  # JSON and YAML
     | field"?\s*+:\s*+["']?_shoc\b
     | (?:terms?|match|match_phrase)"?\s*+:[\s{]++["']?_shoc\b
+    | \b_shoc\.[\w.\\-]{1,300}+:  # in a query string
     | agg(?:regation)?s[\x80-\xff].[^\x80-\xff]{1,60}+[\x80-\xff].shoc[\x80-\xff]  # CBOR and SMILE
     | field[eD]_shoc
     """,

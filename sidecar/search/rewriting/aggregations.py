@@ -1,6 +1,7 @@
 """Aggregations on topic fields, at any depth: what the backend is asked instead, and the way back."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -118,9 +119,21 @@ def _piped(name: str, own: Json, terms: Terms, children: Json) -> Json:
     first = {f"{_OURS}{number}": pipeline for number, pipeline in enumerate(terms.to_pipelines())}
     added = {name: _replaced(own, terms.to_filters(), first | children)}
     if terms.size < len(terms.filters):
-        sorting = {child: children[child] for path, _ in terms.order if (child := first_step(path, children))}
+        sorting = _along([path for path, _ in terms.order], children)
         added[_OURS + name] = with_children(terms.to_filters(), sorting)
     return added
+
+
+def _along(paths: list[str], definitions: Json) -> Json:
+    """Only the aggregations that these paths pass through."""
+    onwards = defaultdict(list)
+    for path in paths:
+        if (name := first_step(path, definitions)) and isinstance(definitions[name], dict):
+            onwards[name].append(path.partition(">")[2])
+    return {
+        name: with_children(definitions[name], _along(rest, children_of(definitions[name])))
+        for name, rest in onwards.items()
+    }
 
 
 def _fields_read(settings: Any) -> Iterator[str]:

@@ -93,7 +93,7 @@ class Queries:
 
     def _clause(self, kind: str, settings: Json, name: str) -> Json:
         if kind == "query_string" and query_string.fields_named(settings):
-            parts = query_string.to_bool(settings)
+            parts = query_string.to_bool(settings, self.allowance)
             return self.rewritten(parts) if parts else {kind: settings}
         topics = self.topic_field(name)
         if kind in (*_UNSUPPORTED, *_OVER_FIELDS):

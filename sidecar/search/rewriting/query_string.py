@@ -7,12 +7,12 @@ the like, and all others stay in Lucene's syntax for the backend to read.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby, islice
+from itertools import groupby
 from typing import Any
 
 from sidecar.errors import InvalidInput
-from sidecar.search.rewriting.topic_field import FOUND_TOPICS, is_topic_field
-from sidecar.search.wire.jsontext import Json
+from sidecar.search.rewriting.topic_field import FOUND_TOPICS, Allowance, is_topic_field
+from sidecar.search.wire.jsontext import Json, encode
 from sidecar.search.wire.target import Target
 
 MAX_TOKENS = 4_096
@@ -30,7 +30,7 @@ _TOKEN = re.compile(
     | (?: (?P<close>\))
         | (?P<phrase>"(?:\\.|[^"\\])*+")
         | (?P<regexp>/(?:\\.|[^/\\])*+/)
-        | (?P<range>[\[{{](?:"(?:\\.|[^"\\])*+"|[^\]}}])*+[\]}}])
+        | (?P<range>[\[{{](?:"(?:\\.|[^"\\])*+"|\\.|[^\]}}"\\])*+[\]}}])
         | (?P<word>{_WORD}|[+\-!])
       ){_SUFFIX}
     | (?P<unreadable>.)
@@ -72,15 +72,20 @@ def from_url(target: Target) -> tuple[Target, Json] | None:
     return (target.without(_URL_KEYS), {"query_string": settings}) if fields_named(settings) else None
 
 
-def to_bool(settings: Json) -> Json | None:
+def to_bool(settings: Json, allowance: Allowance) -> Json | None:
     """None if no clause is on a topic field after all, as when its name is inside a phrase."""
-    tokens = list(islice(_TOKEN.finditer(settings["query"].rstrip()), MAX_TOKENS + 1))
-    if len(tokens) > MAX_TOKENS:
-        raise InvalidInput(f"A [query_string] with a topic field may have {MAX_TOKENS:,} parts. Shorten it.")
-    query = _Parser(settings, iter(tokens)).group(None, 0)[0]
-    return query and {
-        "bool": query["bool"] | {key: settings[key] for key in _OF_THE_WHOLE if key in settings}
-    }
+    query, _ = _Parser(settings, allowance).group(None, 0)
+    of_the_whole = {key: settings[key] for key in _OF_THE_WHOLE if key in settings}
+    return {"bool": query["bool"] | of_the_whole} if query else None
+
+
+def _tokens(text: str) -> Iterator[Token]:
+    for number, token in enumerate(_TOKEN.finditer(text.rstrip())):
+        if number == MAX_TOKENS:
+            raise InvalidInput(
+                f"A [query_string] with a topic field may have {MAX_TOKENS:,} parts. Shorten it."
+            )
+        yield token
 
 
 def _default_field(settings: Json) -> str | None:
@@ -90,9 +95,9 @@ def _default_field(settings: Json) -> str | None:
 
 
 class _Parser:
-    def __init__(self, settings: Json, tokens: Iterator[Token]) -> None:
+    def __init__(self, settings: Json, allowance: Allowance) -> None:
         self._text: str = settings["query"]
-        self._tokens = tokens
+        self._tokens, self._allowance = _tokens(self._text), allowance
         self._settings = {key: value for key, value in settings.items() if key not in _OF_THE_WHOLE}
         self._default_field = _default_field(settings)
         self._requires_all = str(settings.get("default_operator")).upper() == "AND"
@@ -122,6 +127,7 @@ class _Parser:
             if isinstance(query, str):
                 text = f"{field}:({query})" if field else query
                 query = {"query_string": self._settings | {"query": text}}
+                self._allowance.spend(len(encode(query)))
             occurs.setdefault(clause.occur, []).append(query)
         return {"bool": occurs}, token
 

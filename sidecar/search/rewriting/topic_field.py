@@ -8,6 +8,7 @@ from typing import Any, TypeGuard
 import re2
 from msgspec import Raw
 
+from sidecar.deadline import check_time
 from sidecar.errors import InvalidInput, TooLarge
 from sidecar.search.memory import hold
 from sidecar.search.wire.jsontext import Json, encode
@@ -15,7 +16,7 @@ from sidecar.search.wire.jsontext import Json, encode
 FOUND_TOPICS = "_shoc"  # the topics that a search finds. The saved set `support` is `_shoc.support`
 
 MAX_USES = 2_048  # of topic fields in one request
-_MAX_PATTERN = 1_000  # characters, as the backend's `index.max_regex_length`
+MAX_PATTERN = 1_000  # characters, as the backend's `index.max_regex_length`
 _REGEXP_TOKEN = re.compile(r'\\(.)|"([^"]*)"|\[(?:\\.|[^\]\\])*+\]|.', re.DOTALL)
 _WILDCARD_TOKEN = re.compile(r"\\(.)|.", re.DOTALL)
 
@@ -59,15 +60,19 @@ class Allowance:
 
     def take(self, topic_field: TopicField, labels: Iterable[str]) -> dict[str, Raw]:
         queries = {label: topic_field[label] for label in labels}
-        size = sum(map(len, queries.values()))
-        self._size, self._uses = self._size + size, self._uses + 1
+        self._uses += 1
+        self.spend(sum(map(len, queries.values())))
+        return queries
+
+    def spend(self, size: int) -> None:
+        self._size += size
         if self._size > self._limit or self._uses > MAX_USES:
             raise TooLarge(
                 f"A request may use topic fields {MAX_USES:,} times, and their queries may take "
                 f"{self._limit:,} bytes. Send several requests."
             )
         hold(2 * size)
-        return queries
+        check_time()
 
 
 def union(queries: Iterable[Raw | Json]) -> Json:
@@ -98,8 +103,8 @@ def matching_wildcard(labels: Iterable[str], wildcard: str, *, any_case: bool = 
 
 
 def _short_enough(pattern: str) -> str:
-    if len(pattern) > _MAX_PATTERN:
-        raise InvalidInput(f"A pattern for topic labels may have {_MAX_PATTERN:,} characters. Shorten it.")
+    if len(pattern) > MAX_PATTERN:
+        raise InvalidInput(f"A pattern for topic labels may have {MAX_PATTERN:,} characters. Shorten it.")
     return pattern
 
 

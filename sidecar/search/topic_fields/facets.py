@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
+from sidecar.errors import InvalidInput
 from sidecar.search.request.aggregation import is_shoc
 from sidecar.search.rewriting.aggregations import children_of, parts_of, with_children
 from sidecar.search.rewriting.order import KEY_PATHS
@@ -31,7 +32,7 @@ class Facet:
     narrowed: bool  # false if the filters select everything
 
 
-def to_top_level(body: Json) -> tuple[Json, list[Facet]]:
+def to_top_level(body: Json, most: int) -> tuple[Json, list[Facet]]:
     facets: list[Facet] = []
     moved: Json = {}
 
@@ -45,6 +46,8 @@ def to_top_level(body: Json) -> tuple[Json, list[Facet]]:
             if not is_shoc(child):
                 kept[name] = without_facets(child, (*path, name), filters)
                 continue
+            if len(facets) == most:
+                raise InvalidInput(f"A request may hold at most {most} [shoc] aggregations. Send several.")
             free = name not in children_of(body) and name not in moved
             facets.append(Facet((*path, name), name if free else "/".join([*path, name]), bool(filters)))
             moved[facets[-1].name] = _counted_within(child, filters) if filters else child

@@ -136,7 +136,7 @@ def _plan(
 def _rewrite(body: Json, config: SearchConfig, found: TopicField, allowance: Allowance) -> Rewrite | None:
     """None if the search needs no change."""
     check_depth(body, config.limits.json_depth)
-    flat, moved = facets.to_top_level(body)
+    flat, moved = facets.to_top_level(body, config.limits.aggregations)
     queries = Queries(config.topic_fields, allowance)
     in_filter = Queries({**config.topic_fields, FOUND_TOPICS: found}, allowance)
     plain, changes = aggregations.rewrite(flat, queries, in_filter)
