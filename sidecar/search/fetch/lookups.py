@@ -49,7 +49,10 @@ class Lookups:
         try:
             reply = await fetcher.fetch(request, "the description of an index")
             value = await offload(parse, reply.body, size=len(reply.body)) if reply.status == 200 else None
-        except (BackendError, TooLarge, *UNREADABLE):
+        except TooLarge:  # it would be as large next time, and as much work for the cluster
+            self._denied[key] = True
+            return None
+        except (BackendError, *UNREADABLE):
             return None
         self.from_elasticsearch |= fetcher.from_elasticsearch
         if reply.status == 403:

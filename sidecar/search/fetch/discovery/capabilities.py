@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 
 import msgspec
 
@@ -120,10 +121,18 @@ class Capabilities:
     @cached_property
     def groups(self) -> list[Group]:
         """Past a few groups, the last takes all the remaining indices."""
+        everywhere, own = [], defaultdict(list)
+        for name in self.text_fields:
+            places = [capability.indices for capability in self.fields[name].values()]
+            if None in places:
+                everywhere.append(name)
+                continue
+            for index in chain.from_iterable(filter(None, places)):
+                own[index].append(name)
         alike = defaultdict(list)
         for index in self.indices:
-            alike[tuple(name for name in self.text_fields if self.in_index(name, index))].append(index)
-        groups = [Group(tuple(indices), names) for names, indices in alike.items()]
+            alike[tuple(own[index])].append(index)
+        groups = [Group(tuple(indices), (*everywhere, *names)) for names, indices in alike.items()]
         if len(groups) <= _MOST_GROUPS:
             return groups
         rest = groups[_MOST_GROUPS - 1 :]
