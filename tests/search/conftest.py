@@ -1,3 +1,4 @@
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pytest
@@ -31,13 +32,16 @@ class Front:
         )
 
 
+@contextmanager
+def running_front(backend_url, *flags):
+    with stand_in() as node, running_sidecar(node.url, "--log-level", "debug", *flags) as sidecar:
+        yield Front(node, sidecar, backend_url)
+
+
 @pytest.fixture(scope="session")
 def _front(backend_url):
-    with (
-        stand_in() as node,
-        running_sidecar(node.url, "--max-in-flight", 2, "--log-level", "debug") as sidecar,
-    ):
-        yield Front(node, sidecar, backend_url)
+    with running_front(backend_url, "--max-in-flight", 2, "--time-budget", 60) as front:
+        yield front
 
 
 @pytest.fixture

@@ -19,6 +19,7 @@ from tests.search.asking import (
     with_topics,
     without_topics,
 )
+from tests.search.conftest import running_front
 from tests.search.corpus import load
 from tests.serving import running_sidecar, wait_until
 from tests.web.wire import Exchange, call, metric
@@ -81,7 +82,7 @@ def test_a_failed_request_of_ours_spares_the_hits(front, library, step, fault):
     assert SECRET not in front.sidecar.log
 
 
-@pytest.mark.parametrize("fault", [*FAULTS.values(), Exchange.stall], ids=[*FAULTS, "stall"])
+@pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
 @pytest.mark.parametrize("endpoint", ["_mapping", "_field_caps"])
 def test_a_failed_lookup_leaves_the_other_ways_of_discovery(front, library, endpoint, fault):
     front.interfere(lambda exchange: endpoint in exchange.target, fault)
@@ -97,21 +98,34 @@ def test_failing_to_read_hits_beyond_the_window_spares_the_topics(front, library
     assert all(hit["_shoc"] == {"topics": []} for hit in answer["hits"]["hits"])
 
 
-def test_a_stalled_window_is_abandoned_when_the_budget_ends(front, library):
+@pytest.fixture(scope="module")
+def hasty(backend_url):
+    """A front with the default time budget."""
+    with running_front(backend_url) as front:
+        yield front
+
+
+def test_a_stalled_lookup_leaves_time_for_the_topics(hasty, library):
+    hasty.interfere(lambda exchange: "_mapping" in exchange.target, Exchange.stall)
+    body = with_topics(window_size=40)
+    assert len(labels(search(hasty.url, f"/{library}/_search", body, {"X-Caller": uuid4().hex}))) > 1
+
+
+def test_a_stalled_window_is_abandoned_when_the_budget_ends(hasty, library):
     abandoned = threading.Event()
-    front.interfere(is_window, lambda exchange: (exchange.stall(), abandoned.set()))
-    assert "time budget of 2 s" in degraded(front.url, front.backend_url, library)
+    hasty.interfere(is_window, lambda exchange: (exchange.stall(), abandoned.set()))
+    assert "time budget of 2 s" in degraded(hasty.url, hasty.backend_url, library)
     assert abandoned.wait(10)
-    assert counted(front.url, "time_budget") >= 1
+    assert counted(hasty.url, "time_budget") >= 1
 
 
-def test_a_slow_search_still_gets_its_topics(front, library):
+def test_a_slow_search_still_gets_its_topics(hasty, library):
     def slowly(exchange):
         time.sleep(2.2)
-        exchange.forward(front.backend_url)
+        exchange.forward(hasty.backend_url)
 
-    front.interfere(lambda exchange: is_page(exchange) or is_window(exchange), slowly)
-    assert len(labels(search(front.url, f"/{library}/_search", with_topics(BODY)))) > 2
+    hasty.interfere(lambda exchange: is_page(exchange) or is_window(exchange), slowly)
+    assert len(labels(search(hasty.url, f"/{library}/_search", with_topics(BODY)))) > 2
 
 
 def test_the_page_and_the_windows_are_at_the_backend_together(front, library):
