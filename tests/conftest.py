@@ -63,7 +63,7 @@ def backend(backend_url):
 def sidecar_url(backend_url):
     from tests.serving import running_sidecar
 
-    with running_sidecar(backend_url) as sidecar:
+    with running_sidecar(backend_url, "--time-budget", 60) as sidecar:  # however busy the machine is
         yield sidecar.url
 
 

@@ -149,11 +149,11 @@ def test_overload_sheds_topics_and_nothing_else(front, library):
     front.interfere(lambda exchange: "x-held" in exchange.headers, held)
     with ThreadPoolExecutor() as threads:
         target, body = f"/{library}/_search", with_topics(**FIELDS)
-        busy = [threads.submit(search, front.url, target, body, {"X-Held": "1"}) for _ in range(2)]
+        busy = [threads.submit(search, front.url, target, body, {"X-Held": uuid4().hex}) for _ in range(2)]
         try:
-            wait_until(lambda: len(front.node.seen) == 4)
+            wait_until(lambda: len(front.node.seen) == 2)  # a new caller's page goes first
             assert "too busy" in degraded(front.url, front.backend_url, library)
-            assert len(front.node.seen) == 5  # the page alone
+            assert len(front.node.seen) == 3  # the page alone
             assert search(front.url, target, {"query": JAGUAR})["hits"]["hits"]
             plugin = call(
                 front.url, "GET", f"{target}_with_clusters?q=jaguar&field_mapping_title=_source.title"

@@ -31,5 +31,5 @@ def test_printing_a_source_shows_no_secret():
 
 
 def test_the_manual_lists_every_key():
-    manual = (Path(__file__).parents[2] / "docs" / "metasearch.md").read_text("utf-8")
+    manual = (Path(__file__).parents[3] / "docs" / "metasearch.md").read_text("utf-8")
     assert [key for key in Source.__struct_fields__ if f"`{key}`" not in manual] == []
