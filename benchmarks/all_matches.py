@@ -81,7 +81,8 @@ def report(name, sidecar, index, children):
         counts = "estimated" if any(each.get("estimated") for each in reports) else "exact"
         errors = [each["error"] for each in reports if "error" in each]
         print(
-            f"{name:32}{kind:8}{seconds * 1000:6.0f} ms, the cluster's share {max(1 - own / seconds, 0):4.0%}, "
+            f"{name:32}{kind:8}{seconds * 1000:6.0f} ms,",
+            f"the cluster's share {max(1 - own / seconds, 0):4.0%},",
             f"{counts}, worker {sidecar.workers()[0].memory_info().rss / 2**20:.0f} MB",
             f"FAILED {len(errors)} of {RUNS}: {errors[0]}" if errors else "",
         )

@@ -88,8 +88,8 @@ class SearchOptions(ClusterOptions, frozen=True, kw_only=True, forbid_unknown_fi
         """These options, changed by a caller's unchecked `values`."""
         given = parse_options(SearchOptions, values)
         changes = {name: getattr(given, name) for name, value in values.items() if value is not None}
-        if self.window_size and "sample_size" in changes:
-            changes.setdefault("window_size", max(self.window_size, given.sample_size))
+        if "sample_size" in changes:
+            changes.setdefault("window_size", max(self.window_size or DEFAULT_WINDOW_SIZE, given.sample_size))
         options = msgspec.structs.replace(self, **changes) if changes else self
         if options.order and options.background_filter is None:
             raise InvalidInput("Option [order] cannot be 'lift' without [background_filter]. Add that query.")

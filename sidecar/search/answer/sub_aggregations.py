@@ -28,7 +28,11 @@ class Computed:
     pipelines: dict[str, Raw] = field(default_factory=dict)  # the results of the sibling pipelines
     gaps: tuple[str, ...] = ()
     total: int = 0  # the documents that the counts stand for
-    counted: int = 0  # fewer where the counts are estimates
+    counted: int = 0  # those of them that were looked at
+
+    @property
+    def estimated(self) -> bool:
+        return self.counted < self.total
 
 
 class _Answer(NamedTuple):

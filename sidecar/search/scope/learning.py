@@ -18,8 +18,9 @@ from sidecar.search.scope.weights import Held, chance, fit_rule, margins
 from sidecar.search.scope.words import Frequencies, Vocabulary
 
 # Each word costs the backend a look-up in every segment and a pass over its documents.
-_TOPIC_WORDS, _SUBTOPIC_WORDS = 50, 12
-_TOPIC_RIVALS, _SUBTOPIC_RIVALS = 8, 2
+_TOPIC_WORDS, _SUBTOPIC_WORDS = 40, 10
+_LEVEL_WORDS = 1_000  # for all the topics of a level, if they are many
+_TOPIC_RIVALS, _SUBTOPIC_RIVALS = 6, 2
 _LEAST_AGREEMENT = 0.3  # the F1 between a topic and its rule, below which the label would mislead
 
 
@@ -44,7 +45,7 @@ class RuledTopic:
 def draft(
     topics: Sequence[Topic], vocabulary: Vocabulary, among: Frequencies, most_words: int = _TOPIC_WORDS
 ) -> list[Draft]:
-    drafts = []
+    drafts, most_words = [], min(most_words, _LEVEL_WORDS // max(len(topics), 1))
     for topic in topics:
         check_time()
         # A phrase may tell more than its words, as "top up" does.

@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakValueDictionary
 
 import msgspec
@@ -16,7 +16,7 @@ from sidecar.clustering.pipeline import cluster_documents
 from sidecar.clustering.result import Result
 from sidecar.deadline import until
 from sidecar.search.answer.job import Job
-from sidecar.search.answer.report import to_report
+from sidecar.search.answer.report import to_report, window_gaps
 from sidecar.search.config import MEGABYTE
 from sidecar.search.fetch.documents import Fetched, fetch_documents
 from sidecar.search.fetch.fields import Fields
@@ -27,6 +27,7 @@ from sidecar.search.scope import learning
 from sidecar.search.scope.learning import Draft, RuledTopic
 from sidecar.search.scope.rules import TextField
 from sidecar.search.scope.sampling import Census, entries_held, sample_body
+from sidecar.search.scope.weights import Held
 from sidecar.search.scope.words import Vocabulary
 from sidecar.search.threads import offload
 from sidecar.search.wire.jsontext import Json, encode
@@ -73,13 +74,7 @@ class Models:
     async def model(self, job: Job, matches: Search, fields: Fields, census: Census, words: str) -> Model:
         """Long documents are read around `words`."""
         options = _fitting_options(job.aggregation.options, fields, census.total)
-        # An index that was deleted and filled again may have the same census, but not the same first hits.
-        body = matches.matching | {"sort": "_doc", "size": _GLANCED_HITS}
-        glance = await fetch_documents(job.fetcher, matches, body, fields, "the sample")
-        seen = [census.state, glance.identities, glance.documents, _text_fields(fields)]
-        request = matches.request(matches.body)
-        search_key = matches.caller_key(request.target, request.body, options, words, seen)
-
+        search_key = await _search_key(job, matches, fields, census, [options, words])
         turn = self._turns.setdefault(search_key, asyncio.Lock())
         async with job.fetcher.budget.waiting_for("the same topics in another search"):
             await turn.acquire()
@@ -113,15 +108,8 @@ class Models:
         topics = await offload(learning.weigh, drafts, entries, held, np.arange(len(identities)))
 
         if "map" in report:
-            for cell, own in zip(
-                report["map"]["cells"], learning.memberships(topics, entries, held), strict=True
-            ):
-                cell["topics"] = [membership.id for membership in own]
-        gaps = list(sample.gaps)
-        if sample.window.size < options.sample_size:
-            gaps.append(
-                f"The sample holds only {len(identities)} matches, because of [index.max_result_window]."
-            )
+            await offload(_place_on_map, report["map"]["cells"], topics, entries, held)
+        gaps = list(window_gaps(replace(job, aggregation=replace(job.aggregation, options=options)), sample))
         return Model(topics, searched, identities, report, gaps, unsearchable=bool(drafts) and not topics)
 
     def _draft(
@@ -144,6 +132,7 @@ def _fitting_options(options: SearchOptions, fields: Fields, total: int) -> Sear
     return msgspec.structs.replace(
         options,
         sample_size=size,
+        window_size=size,
         min_doc_count=max(in_sample, min(options.min_doc_count, 2)),
         language_field=fields.language_field,
         vector_field=fields.vector_field,
@@ -152,6 +141,20 @@ def _fitting_options(options: SearchOptions, fields: Fields, total: int) -> Sear
         order=None,
         rules=False,
     )
+
+
+async def _search_key(job: Job, matches: Search, fields: Fields, census: Census, about: object) -> bytes:
+    """It leaves out the query, so that a time range which moves but has the same matches is recognised."""
+    # An index that was deleted and filled again may have the same census, but not the same first hits.
+    body = matches.matching | {"sort": "_doc", "size": _GLANCED_HITS}
+    glance = await fetch_documents(job.fetcher, matches, body, fields, "the sample")
+    seen = [census.state, glance.identities, glance.documents, _text_fields(fields)]
+    return matches.caller_key(matches.index, job.search.query_words, about, seen)
+
+
+def _place_on_map(cells: list[Json], topics: list[RuledTopic], entries: list[str], held: Held) -> None:
+    for cell, own in zip(cells, learning.memberships(topics, entries, held), strict=True):
+        cell["topics"] = [membership.id for membership in own]
 
 
 def _text_fields(fields: Fields) -> list[TextField]:

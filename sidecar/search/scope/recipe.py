@@ -62,28 +62,36 @@ def _scoped(job: Job, scope: str) -> Job:
 async def _answer(job: Job, model: Model, matches: Search, total: int) -> Topics:
     options = job.aggregation.options
     assigning = job.fetcher.start(_assign_page(job, model))
-    comparing = None
-    if options.background_filter is not None:
-        comparing = job.fetcher.start(count_background(job, model, options.background_filter))
+    comparing = job.fetcher.start(_compare(job, model))
     computed = await counting.count(job, model, matches, total)
     if small := {b.id for b in computed.buckets if b.doc_count < options.min_doc_count} - {OTHER_ID}:
         # Their matches belong in `Other topics`, which only another count can tell.
         rest = [topic for topic in model.topics if topic.id not in small]
         return await _answer(job, replace(model, topics=rest), matches, total)
     assignments, unassigned = await assigning
-    background = await comparing if comparing else None
+    background, uncompared = await comparing
 
     buckets = _Writer(job, model, computed, background).buckets(computed.buckets, model.topics, None)
     report = model.report | {"doc_count": computed.total}
     if background:
         report["bg_count"] = background.computed.total
-    if any(each.counted < each.total for each in (computed, background.computed if background else computed)):
+    if computed.estimated or (background and background.computed.estimated):
         report["estimated"] = True
     if options.rules:
         report["fields"] = msgspec.to_builtins(model.fields)
-    uncompared = background.computed.gaps if background else ()
     report = with_gaps(report, [*model.gaps, *computed.gaps, *unassigned, *uncompared])
     return Topics(job.written(report, buckets) | computed.pipelines, assignments)
+
+
+async def _compare(job: Job, model: Model) -> tuple[Background | None, list[str]]:
+    """The topics stand without their lift, so a background that takes too long is only a gap to report."""
+    if (background_filter := job.aggregation.options.background_filter) is None:
+        return None, []
+    try:
+        background = await count_background(job, model, background_filter)
+    except OutOfTime as error:
+        return None, [f"The topics have no lift. {error} Narrow [background_filter]."]
+    return background, list(background.computed.gaps)
 
 
 async def _assign_page(job: Job, model: Model) -> tuple[Assignments, list[str]]:

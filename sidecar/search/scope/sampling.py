@@ -47,7 +47,7 @@ class Census:
 
 async def take_census(fetcher: Fetcher, matches: Search, subject: str) -> Census:
     """It asks for no hits, so the backend answers from its request cache until the index changes."""
-    aggregations = {"state": {"stats": {"field": _SEQUENCE}}}
+    aggregations = {"state": {"extended_stats": {"field": _SEQUENCE}}}
     body = matches.matching | {"size": 0, "aggs": aggregations}
     return await fetcher.search(matches, body, subject, _read_census)
 

@@ -9,9 +9,9 @@ from scipy.special import expit
 from sidecar.search.scope.rules import MAX_WEIGHT, Rule
 
 _STEPS_PER_LOGIT = 3  # weights are whole numbers; finer steps gain nothing
-_LEAST_CHANCE = 0.25  # topics compete, so a document with this chance seldom has a likelier topic
+_LEAST_CHANCE = 0.3  # topics compete, so a document with this chance seldom has a likelier topic
 _LEAST_LOGIT = math.log(_LEAST_CHANCE / (1 - _LEAST_CHANCE))
-_PENALTY = 1.0
+_PENALTY = 0.5
 _NEWTON_STEPS = 6
 
 Held = NDArray[np.bool_]  # (documents, entries): whether the index finds that entry in that document

@@ -12,7 +12,7 @@ from sidecar.text.languages.language import Grade
 from sidecar.text.spans import stretches
 from sidecar.text.tokens import Tokens
 
-_LEAST_LIFT = 2.5  # how many times more frequent a word must be inside its topic than outside
+_LEAST_LIFT = 4  # how many times more frequent a word must be inside its topic than outside
 _ENTRY_SHARE = 0.4  # rare words share an entry until about this much of the topic holds one of them
 _LEAST_SPELLING_SHARE = 0.15  # of the uses of a stem
 
@@ -41,6 +41,7 @@ class Vocabulary:
 
     def entries(self, topic: Frequencies, among: Frequencies, most_words: int) -> list[str]:
         """Entries for a rule that picks a topic's documents out of a larger group."""
+        # A word of one document may be a name or a number, and rules are saved and shared.
         stems = (topic.of_stems >= min(2, topic.documents)).nonzero()[0]
         inside, overall = topic.of_stems[stems], among.of_stems[stems]
 
@@ -49,7 +50,7 @@ class Vocabulary:
         precision = inside / (overall + 2)
         # A topic that is nearly the whole sample has no outside to stand out from.
         telling = (lift > _LEAST_LIFT) | (overall == inside)
-        gain = telling * share * np.log1p(lift) * np.sqrt(precision)
+        gain = telling * share * np.log1p(lift) * precision
         best = (-gain).argsort(kind="stable")[: min(most_words, np.count_nonzero(gain))]
 
         # The words of an entry get one weight, so they should be about equally reliable.
