@@ -1,11 +1,11 @@
 """Split words that run together, where the sample has their pieces as words of their own.
 
-"Apfelkuchen" then meets "Kuchen", and "#worldcup" meets "World Cup". The pieces keep their joiners, so a
-phrase of them is spelt as the whole word was.
+"Apfelkuchen" then meets "Kuchen", and "#worldcup" meets "World Cup". A compound's pieces keep their
+joiners, so a phrase of them is spelt as the whole word was.
 """
 
-import re
 from functools import cache
+from itertools import chain
 
 import numpy as np
 import regex
@@ -13,69 +13,64 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from sidecar.deadline import check_time
-from sidecar.text.languages.analysis import Case
 from sidecar.text.languages.language import Grade
-from sidecar.text.spans import count_hits, spans
+from sidecar.text.spans import bounds_of, count_hits, spans
 from sidecar.text.tokens import Tokens, analysed
 from sidecar.text.words import GLUE, TAG, bare
 
 _COMPOUNDING = frozenset(["af", "da", "de", "et", "fi", "hu", "nl", "no", "sv"])
-_SPACED_AT_WILL = "fa"  # writes a compound with a space, with half a space or with none
+_PERSIAN = "fa"  # writes a compound with a space, with half a space or with none
 _HITS_FOR_A_WHOLE_WORD = 3  # a compound that so many hits share can be a topic as it is
 _SHORTEST_PIECE = 4
 _TOKENS_FOR_A_TAG = 200  # in prose with fewer tags than that, they are not worth the work
-_INFLECTION = re.compile(r"(?<=.{4})(?:e[nrst]?|[ns]|[ao]r)$", re.MULTILINE)
 _CAMEL_CASE = regex.compile(r"(?<=\p{L}\p{Ll})(?=[\p{Lu}\d])|(?<=\p{Lu}{2}|\d)(?=\p{Lu}\p{Ll}{2})")
 
 
 class Compounds(Struct, frozen=True):
-    """What a sample tells of its words. All are in lower case."""
+    """What a sample tells of its words, in lower case. Later hits are split by the same knowledge."""
 
-    known: frozenset[str] = frozenset()  # those that stand alone; empty if nothing is to be split
-    pieces: frozenset[str] = frozenset()  # those that a compound may be made of
+    splits_tags: bool = False
+    known: frozenset[str] = frozenset()  # the words that stand alone
+    pieces: frozenset[str] = frozenset()  # those that a compound may be made of, also without their endings
     whole: frozenset[str] = frozenset()  # those that several hits share
 
     @staticmethod
     def of(tokens: Tokens) -> "Compounds":
         code = tokens.languages[0]
-        has_tags = np.count_nonzero(tokens.tagged) * _TOKENS_FOR_A_TAG >= len(tokens.words)
-        if not (has_tags or code in _COMPOUNDING or code == _SPACED_AT_WILL):
+        splits_tags = bool(np.count_nonzero(tokens.tagged) * _TOKENS_FOR_A_TAG >= len(tokens.words))
+        if not (splits_tags or code in _COMPOUNDING or code == _PERSIAN):
             return Compounds()
-        positions = (tokens.grades > Grade.BREAK).nonzero()[0]
-        numbers, counts = count_hits(tokens.words[positions], tokens.hits[positions])
+        is_read = tokens.grades > (Grade.BREAK if splits_tags or code == _PERSIAN else Grade.WEAK)
+        numbers, hit_counts = count_hits(tokens.words[is_read], tokens.hits[is_read])
         words = [tokens.lexicon.words[number] for number in numbers.tolist()]
-        analysis = analysed(tokens.lexicon, numbers, code)
-        # German capitalises its nouns, which keeps "nehmen" out of "Unternehmen".
-        is_piece = (analysis["grade"] >= (Grade.WEAK if code == _SPACED_AT_WILL else Grade.CONTENT)) & (
-            (analysis["case"] >= Case.MIXED) | (code != "de")
-        )
-        pieces = [bare(words[place]).lower() for place in is_piece.nonzero()[0].tolist()]
+        grades = analysed(tokens.lexicon, numbers, code)["grade"]
+        plain = "\n".join(map(bare, words)).lower().split("\n")
+
+        known = [each for word, each in zip(words, plain, strict=False) if word[0] != TAG]
         tags = [_CAMEL_CASE.split(word[1:]) for word in words if word[0] == TAG]
-        known = [bare(word) for word in words if word[0] != TAG]
-        known += [piece for tag in tags if len(tag) > 1 for piece in tag]
+        known += [piece.lower() for tag in tags if len(tag) > 1 for piece in tag]
+        places = (grades >= (Grade.WEAK if code == _PERSIAN else Grade.CONTENT)).nonzero()[0].tolist()
+        # German capitalises its nouns, which keeps "nehmen" out of "Unternehmen".
+        pieces = [plain[place] for place in places if code != "de" or not words[place].islower()]
+        whole = [plain[place] for place in (hit_counts >= _HITS_FOR_A_WHOLE_WORD).nonzero()[0].tolist()]
         return Compounds(
-            frozenset([TAG, *map(str.lower, known)]),
-            frozenset(pieces + _INFLECTION.sub("", "\n".join(pieces)).split("\n")),
-            frozenset(words[place].lower() for place in (counts >= _HITS_FOR_A_WHOLE_WORD).nonzero()[0]),
+            splits_tags, frozenset(known), frozenset([*pieces, *map(_root, pieces)]), frozenset(whole)
         )
 
     def split(self, tokens: Tokens) -> Tokens:
-        if not self.known:
+        if not (self.splits_tags or self.pieces):
             return tokens
         check_time()
-        code, lexicon = tokens.languages[0], tokens.lexicon
-        may_split = tokens.tagged | (code in _COMPOUNDING or code == _SPACED_AT_WILL)
+        code = tokens.languages[0]
+        may_split = tokens.tagged | (code in _COMPOUNDING or code == _PERSIAN)
+        may_split &= ~np.isin(tokens.keys, np.fromiter(tokens.synonyms, np.uint64))
         positions = (may_split & (tokens.grades == Grade.CONTENT)).nonzero()[0]
-        positions = positions[~np.isin(tokens.keys[positions], np.fromiter(tokens.synonyms, np.uint64))]
         numbers, places = np.unique(tokens.words[positions], return_inverse=True)
-        splits = [self._pieces(lexicon.words[number], code) for number in numbers.tolist()]
-        sizes = np.array(list(map(len, splits)), np.intp)
-        pieces = [piece for split in splits for piece in split]
-        is_split = sizes[places] > 0
-        if not pieces:
-            return tokens
-        chosen = spans((sizes.cumsum() - sizes)[places[is_split]], sizes[places[is_split]])
-        return self._replaced(tokens, positions[is_split], sizes[places[is_split]], pieces, chosen)
+        splits = [self._pieces_of(tokens.lexicon.words[number], code) for number in numbers.tolist()]
+        bounds = bounds_of(np.fromiter(map(len, splits), np.intp))
+        sizes = np.diff(bounds)[places]
+        positions, places, sizes = positions[sizes > 0], places[sizes > 0], sizes[sizes > 0]
+        return self._replaced(tokens, positions, sizes, list(chain(*splits)), spans(bounds[places], sizes))
 
     def _replaced(
         self,
@@ -85,47 +80,42 @@ class Compounds(Struct, frozen=True):
         pieces: list[str],
         chosen: NDArray[np.intp],
     ) -> Tokens:
-        """The token at each position gives way to `sizes` of the `chosen` pieces."""
+        """The token at each position gives way to the next `size` of the `chosen` pieces."""
         numbers = tokens.lexicon.numbers_of(pieces)
         analysis = analysed(tokens.lexicon, numbers, tokens.languages[0])
         # What is left of a compound need not be a word, so it is no label by itself.
-        is_scrap = [bare(piece).lower() not in self.known for piece in pieces]
+        is_scrap = np.array([bare(piece).lower() not in self.known for piece in pieces], bool)
         analysis["grade"][is_scrap & (analysis["grade"] == Grade.CONTENT)] = Grade.WEAK
         copies = np.ones(len(tokens.words), np.intp)
         copies[positions] = sizes
-        result = tokens.taken(
-            np.arange(len(copies)).repeat(copies), np.add.reduceat(copies, tokens.starts[:-1])
-        )
-        places, analysis = spans((copies.cumsum() - copies)[positions], sizes), analysis[chosen]
+        bounds = bounds_of(copies)
+        result = tokens.taken(np.arange(len(copies)).repeat(copies), np.diff(bounds[tokens.starts]))
+        places, analysis = spans(bounds[positions], sizes), analysis[chosen]
         result.words[places], result.keys[places] = numbers[chosen], analysis["key"]
         result.grades[places], result.spellings[places] = analysis["grade"], analysis["spelling"]
         return result
 
-    def _pieces(self, word: str, code: str) -> list[str]:
+    def _pieces_of(self, word: str, code: str) -> list[str]:
         """Empty for a word that stays whole."""
         plain = bare(word).lower()
-        if word[0] == TAG and plain not in self.known:
+        if word[0] == TAG and self.splits_tags and plain not in self.known:
             pieces = _CAMEL_CASE.split(word[1:])
             if len(pieces := pieces if len(pieces) > 1 else self._known_words(word[1:])) > 1:
                 return pieces
-        if len(plain) != len(bare(word)):
+        if code == _PERSIAN:
+            cuts = range(3, len(plain) - 2)
+            cut = next((n for n in cuts if plain[:n] in self.pieces and plain[n:] in self.pieces), 0)
+        elif len(plain) < 2 * _SHORTEST_PIECE or plain in self.whole or not plain.isalpha():
             return []
-        if code == _SPACED_AT_WILL:
-            cuts = (
-                n for n in range(3, len(plain) - 2) if plain[:n] in self.pieces and plain[n:] in self.pieces
-            )
-            cut = next(cuts, 0)
-        elif code in _COMPOUNDING and len(plain) >= 2 * _SHORTEST_PIECE and word.lower() not in self.whole:
-            cut = self._cut(plain) if plain.isalpha() and (code != "de" or not word.islower()) else 0
         else:
-            return []
+            cut = self._cut(plain) if code in _COMPOUNDING and (code != "de" or not word.islower()) else 0
         return [word[: cut - len(plain)], GLUE + word[cut - len(plain) :]] if cut else []
 
     def _cut(self, word: str) -> int:
         """Before the longest known head, which says what the thing is, or else after a known start."""
-        stem, pieces = _INFLECTION.sub("", word), self.pieces
-        for cut in range(_SHORTEST_PIECE - (len(word) > 10), len(stem) - _SHORTEST_PIECE + 1):
-            if stem[cut:] in pieces:
+        root, pieces = _root(word), self.pieces
+        for cut in range(_SHORTEST_PIECE - 1, len(root) - _SHORTEST_PIECE + 1):
+            if root[cut:] in pieces and (cut >= _SHORTEST_PIECE or len(root) - cut > _SHORTEST_PIECE + 1):
                 return cut
         for cut in range(len(word) - _SHORTEST_PIECE, _SHORTEST_PIECE, -1):
             if word[:cut] in pieces and word[:cut] in self.known:
@@ -145,3 +135,10 @@ class Compounds(Struct, frozen=True):
             return min(found, key=len, default=[])
 
         return fewest(0)
+
+
+def _root(word: str) -> str:
+    """Without a Germanic ending. A stemmer would cut a long word deeper than the short one inside it."""
+    if len(word) > _SHORTEST_PIECE + 1 and word.endswith(("en", "er", "es", "et", "ar", "or")):
+        return word[:-2]
+    return word[:-1] if len(word) > _SHORTEST_PIECE and word[-1] in "ens" else word

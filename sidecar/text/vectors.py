@@ -19,7 +19,7 @@ from sidecar.text.languages.codes import language_code
 from sidecar.text.spans import bounds_of
 
 _FILES = ["model.safetensors", "tokenizer.json"]
-_NUMBER_TYPES = {"F16": "<f2", "F32": "<f4", "F64": "<f8", "I8": "i1"}
+_NUMBER_TYPES = {"F16": "<f2", "F32": "<f4", "F64": "<f8", "I8": "i1", "I32": "<i4", "I64": "<i8"}
 _MOST_DIMENSIONS = 256
 _ENGLISH_DIMENSIONS = 192  # the table's other 64 find no better topics
 
@@ -29,6 +29,9 @@ class WordVectors:
     table: NDArray[Any]  # (sub-words, dimensions)
     tokenizer: Any
     languages: tuple[str, ...]  # empty for a model of all languages
+    # Model2Vec may keep each sub-word's weight apart, and let several sub-words share a row.
+    weights: NDArray[Any] | None = None
+    rows: NDArray[Any] | None = None
 
     @staticmethod
     def load(name_or_folder: str, languages: tuple[str, ...] = ()) -> "WordVectors":
@@ -64,12 +67,13 @@ class WordVectors:
         """(words, dimensions). The length of a vector says how much its word says."""
         # `encode_batch` would start threads, which no forked worker inherits.
         pieces = [self.tokenizer.encode(word, add_special_tokens=False).ids for word in words]
-        table = self.table[np.fromiter(chain.from_iterable(pieces), np.intp)].astype(np.float32)
-        bounds = bounds_of(np.array(list(map(len, pieces)), np.intp))
-        owners = csr_array(
-            (np.ones(len(table), np.float32), np.arange(len(table)), bounds), (len(words), len(table))
+        ids = np.fromiter(chain.from_iterable(pieces), np.intp)
+        table = self.table[ids if self.rows is None else self.rows[ids]].astype(np.float32)
+        weights = (
+            np.ones(len(ids), np.float32) if self.weights is None else self.weights[ids].astype(np.float32)
         )
-        return np.asarray(owners @ table)
+        bounds = bounds_of(np.fromiter(map(len, pieces), np.intp))
+        return np.asarray(csr_array((weights, np.arange(len(ids)), bounds), (len(words), len(ids))) @ table)
 
     @cached_property
     def record(self) -> np.dtype[Any]:
@@ -113,18 +117,30 @@ def _download(name: str) -> Path:
     return Path(snapshot_download(name, allow_patterns=[f"*{file}" for file in _FILES]))
 
 
-def _open(weights: Path, tokenizer_file: Path, languages: tuple[str, ...], dimensions: int) -> WordVectors:
-    # The safetensors library would copy the table into each worker, so we map it ourselves.
-    with weights.open("rb") as file:
-        header_length = int.from_bytes(file.read(8), "little")
-        tensors = json.loads(file.read(header_length))
-    tensors.pop("__metadata__", None)
+def _open(
+    tensor_file: Path, tokenizer_file: Path, languages: tuple[str, ...], dimensions: int
+) -> WordVectors:
+    tensors = _mapped(tensor_file)
+    weights, rows = tensors.pop("weights", None), tensors.pop("mapping", None)
     if len(tensors) != 1:
-        raise ValueError(f"it has {len(tensors)} tensors, and a plain static model has one")
-    (tensor,) = tensors.values()
-    offset = 8 + header_length + tensor["data_offsets"][0]
-    table = np.memmap(weights, _NUMBER_TYPES[tensor["dtype"]], "r", offset, tuple(tensor["shape"]))
+        raise ValueError(f"it has {len(tensors)} tables, and a static model has one")
+    (table,) = tensors.values()
     tokenizer = Tokenizer.from_file(str(tokenizer_file))
     tokenizer.padding = None
     # Static models put their most important dimensions first.
-    return WordVectors(np.asarray(table)[:, :dimensions], tokenizer.compile(), languages)
+    return WordVectors(table[:, :dimensions], tokenizer.compile(), languages, weights, rows)
+
+
+def _mapped(path: Path) -> dict[str, NDArray[Any]]:
+    """The safetensors library would copy the tensors into each worker, so we map them ourselves."""
+    with path.open("rb") as file:
+        header_length = int.from_bytes(file.read(8), "little")
+        tensors = json.loads(file.read(header_length))
+    tensors.pop("__metadata__", None)
+    mapped = {}
+    for name, tensor in tensors.items():
+        offset = 8 + header_length + tensor["data_offsets"][0]
+        mapped[name] = np.asarray(
+            np.memmap(path, _NUMBER_TYPES[tensor["dtype"]], "r", offset, tuple(tensor["shape"]))
+        )
+    return mapped

@@ -110,6 +110,16 @@ def test_the_servers_own_model_serves_its_languages_only(german_model):
     assert english.to_dict() == sidecar.cluster(twelve()).to_dict()
 
 
+def test_a_model_with_weights_and_shared_rows(german_model):
+    tensors = {
+        "embeddings": np.array([[1, 0], [0, 1]], np.float16),
+        "weights": np.array([0, 2, 3, 4, 5], np.float64),
+        "mapping": np.array([0, 0, 0, 1, 1], np.int32),
+    }
+    save_file(tensors, german_model / "model.safetensors")
+    assert WordVectors.load(str(german_model)).embed(["Kätzchen", "Zug"]).tolist() == [[3, 0], [0, 4]]
+
+
 def test_a_folder_that_is_no_model_names_the_cause(german_model):
     (german_model / "model.safetensors").unlink()
     with pytest.raises(sidecar.InvalidInput, match=r"Cannot load the word vectors .*model\.safetensors"):

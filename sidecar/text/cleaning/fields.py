@@ -36,7 +36,8 @@ _LOG_LINE = re.compile(
 _LOG_LEVEL = re.compile(rf"\b{_LEVEL}\b:?")
 # Fields in brackets, and whatever has a digit, differ from line to line. 404 and ORA-00942 name a fault.
 _LOG_VARIABLE = re.compile(
-    r"\[[^\s\[\]]*+\]|(?<![\w.:-])(?:\w++=)?(?![45][0-2]\d\b(?!\.)|[A-Z])(?=[\w.:-]{0,40}\d)[\w.:-]++"
+    r"\[[^\s\[\]]*+\]|(?<![\w.:-])(?:\w++=)?(?![45][0-2]\d\b(?!\.)|[A-Z])"
+    r"(?=[\w.:-]{0,40}\d)[\w.:-]++"
 )
 
 _HYPHENATION = re.compile(

@@ -25,7 +25,7 @@ def without_greeting_and_signature(message: str) -> str:
         message = message[greeting.end() :]
     if "\n--" in message:
         message = _DELIMITED.sub("\n\n", message)
-    # A disclaimer or a postscript may follow a signature, so an address at a paragraph's end counts as an end.
+    # A disclaimer may follow a signature, so a paragraph that ends in an address counts as an end too.
     kept, start = [], 0
     for blank_line in _BLANK_LINE.finditer(message):
         if _has_contact(message[max(blank_line.start() - 25, 0) : blank_line.start()]):
