@@ -83,8 +83,7 @@ class Compounds(Struct, frozen=True):
         """The token at each position gives way to the next `size` of the `chosen` pieces."""
         numbers = tokens.lexicon.numbers_of(pieces)
         analysis = analysed(tokens.lexicon, numbers, tokens.languages[0])
-        # What is left of a compound need not be a word, so it is no label by itself.
-        is_scrap = np.array([bare(piece).lower() not in self.known for piece in pieces], bool)
+        is_scrap = np.array([self._is_scrap(piece, tokens.languages[0]) for piece in pieces], bool)
         analysis["grade"][is_scrap & (analysis["grade"] == Grade.CONTENT)] = Grade.WEAK
         copies = np.ones(len(tokens.words), np.intp)
         copies[positions] = sizes
@@ -94,6 +93,11 @@ class Compounds(Struct, frozen=True):
         result.words[places], result.keys[places] = numbers[chosen], analysis["key"]
         result.grades[places], result.spellings[places] = analysis["grade"], analysis["spelling"]
         return result
+
+    def _is_scrap(self, piece: str, code: str) -> bool:
+        """What is left of a compound need not be a word: "Bundes" must not become a label."""
+        is_linked = code in _COMPOUNDING and piece[0] != GLUE and piece[-1] == "s"
+        return is_linked or bare(piece).lower() not in self.known
 
     def _pieces_of(self, word: str, code: str) -> list[str]:
         """Empty for a word that stays whole."""

@@ -18,15 +18,15 @@ from sidecar.text.cleaning.fields import clean
 from sidecar.text.words import BREAK, DIVIDER, FIELD_END, MAX_WORD_LENGTH, split_chunk
 
 DIVIDER_NUMBER, FIELD_END_NUMBER = 1, 2
-MAX_WORDS = 80_000
-MAX_TOKENS = 3_000_000
+MAX_WORDS = 70_000
+MAX_HIT_BYTES = 12_000_000  # about 11,000 openings of 1,500 characters
 MAX_COLUMN_BYTES = 60_000_000  # each language that is met adds a column or two
 
 _BREAKS = [BREAK, DIVIDER, FIELD_END]
 _NUMBER = struct.Struct("i")
 _CHUNKS_FOR_A_WORD = 2  # "otter" and "otter,"
 _HITS_KEPT_AT_ONCE = 50
-_TOKENS_FOR_A_HIT = 50  # take as much memory as its entry does
+_BYTES_FOR_AN_ENTRY = 200
 _BATCH = 2_000  # words between two looks at the clock
 
 Analysis = Callable[[list[str]], NDArray[Any]]
@@ -77,7 +77,7 @@ class Lexicon:
         self._columns: dict[Hashable, _Column] = {}
         # The words of each hit, by Python's salted hash of its text. The one read last comes last.
         self._hits: OrderedDict[int, bytes] = OrderedDict()
-        self._tokens = self._column_bytes = 0
+        self._hit_bytes = self._column_bytes = 0
         self._lock = threading.Lock()
         self.words = self._numbers.words
         self.numbers_of(_BREAKS)
@@ -87,21 +87,18 @@ class Lexicon:
         return (
             len(self.words) > MAX_WORDS
             or len(self._chunks) > _CHUNKS_FOR_A_WORD * MAX_WORDS
-            or self._tokens > MAX_TOKENS
             or self._column_bytes > MAX_COLUMN_BYTES
         )
 
     def read(self, hits: Sequence[tuple[str, str]]) -> NDArray[np.intp]:
         """The words of each title and snippet after cleaning, with FIELD_END after each."""
         hashes = list(map(hash, hits))
+        found = {key: words for key in hashes if (words := self._hits.get(key))}
         # One step for all hits and then the next is a fifth quicker than hit after hit.
-        cleaned = {key: clean(*hit) for key, hit in zip(hashes, hits, strict=True) if key not in self._hits}
-        new = {key: self._split(fields) for key, fields in cleaned.items()}
-        with self._lock:
-            self._remember(new)
-            for key in hashes:
-                self._hits.move_to_end(key)
-        return _unpack(map(self._hits.__getitem__, hashes))
+        cleaned = {key: clean(*hit) for key, hit in zip(hashes, hits, strict=True) if key not in found}
+        found |= {key: self._split(fields) for key, fields in cleaned.items()}
+        self._remember(found)
+        return _unpack(map(found.__getitem__, hashes))
 
     def split(self, texts: list[str]) -> NDArray[np.intp]:
         """The words of each text as it stands, with FIELD_END after each."""
@@ -132,13 +129,12 @@ class Lexicon:
         with self._lock:
             hits = list(self._hits.items())
             columns = dict(self._columns) if self._column_bytes <= MAX_COLUMN_BYTES else {}
-        is_kept, first, tokens = np.arange(len(self.words)) < len(_BREAKS), len(hits), 0
+        is_kept, first = np.arange(len(self.words)) < len(_BREAKS), len(hits)
         while first > 0:
             batch = hits[max(first - _HITS_KEPT_AT_ONCE, 0) : first]
             words = _unpack(words for _, words in batch)
-            tokens += len(words) + _TOKENS_FOR_A_HIT * len(batch)
             count = np.count_nonzero(is_kept) + len(np.unique(words[~is_kept[words]]))
-            if 2 * tokens > MAX_TOKENS or 2 * count > MAX_WORDS:
+            if 2 * count > MAX_WORDS:
                 break
             is_kept[words], first = True, first - len(batch)
 
@@ -159,8 +155,16 @@ class Lexicon:
             return b"".join(map(self._chunks.__getitem__, chunks))
 
     def _remember(self, hits: dict[int, bytes]) -> None:
-        self._hits.update(hits)
-        self._tokens += sum(map(len, hits.values())) // _NUMBER.size + _TOKENS_FOR_A_HIT * len(hits)
+        """These become the newest hits, and the oldest ones make room."""
+        with self._lock:
+            for key, words in hits.items():
+                if key in self._hits:
+                    self._hits.move_to_end(key)
+                else:
+                    self._hits[key] = words
+                    self._hit_bytes += len(words) + _BYTES_FOR_AN_ENTRY
+            while self._hit_bytes > MAX_HIT_BYTES:
+                self._hit_bytes -= len(self._hits.popitem(last=False)[1]) + _BYTES_FOR_AN_ENTRY
 
     def _grown(self, name: Hashable, analyse: Analysis) -> _Column:
         with self._lock:

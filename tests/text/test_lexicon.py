@@ -25,7 +25,7 @@ def test_a_hit_is_read_once_and_a_word_is_analysed_once(calls):
     assert calls == [("Seals", "swim"), "Seals"]
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MAX_WORDS", 700), ("MAX_TOKENS", 40_000)])
+@pytest.mark.parametrize(("limit", "value"), [("MAX_WORDS", 700), ("MAX_HIT_BYTES", 100_000)])
 def test_a_full_lexicon_keeps_the_hits_in_use_and_drops_the_oldest(calls, monkeypatch, limit, value):
     monkeypatch.setattr(lexicon, limit, value)
     expected = tokenise(page(0), ("en",)).keys.tolist()
@@ -34,5 +34,6 @@ def test_a_full_lexicon_keeps_the_hits_in_use_and_drops_the_oldest(calls, monkey
         calls.clear()
         assert tokenise(page(0), ("en",)).keys.tolist() == expected
         assert not calls
-    assert not lexicon.shared_lexicon().is_full
-    assert "word1x0" not in lexicon.shared_lexicon().words
+    tokenise(page(1), ("en",))
+    assert set(page(1)) <= set(calls)
+    assert len(lexicon.shared_lexicon().words) <= lexicon.MAX_WORDS

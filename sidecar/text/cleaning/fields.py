@@ -28,7 +28,8 @@ _LEVEL = "(?:TRACE|DEBUG|INFO|NOTICE|WARNING|WARN|ERROR|SEVERE|CRITICAL|FATAL)"
 _LOG_LINE = re.compile(
     rf"""
     (?: \[?{_LEVEL}\]?:?\ ++ | [\d.]{{7,15}}+\ \S++\ \S++\  )?  # a level, or a web server's client
-    \[? (?: \d{{2,4}}[-/.]\w\w\w?[-/.]\d{{2,4}}[T :_-] | (?:\w{{3}}\ )?\w{{3}}\ \ ?\d\d?\  | [IWEF]\d{{4}}\  )?
+    \[? (?: \d{{2,4}}[-/.]\w\w\w?[-/.]\d{{2,4}}[T :_-] | (?:\w{{3}}\ )?\w{{3}}\ \ ?\d\d?\s
+          | [IWEF]\d{{4}}\  )?
     \d\d:\d\d:\d\d[\d.,:]*+ (?: Z | \ ?[+-]\d\d:?\d\d | \ (?:UTC|GMT|\d{{4}}) )? \]? [,:|]? \s
     """,
     re.VERBOSE,
