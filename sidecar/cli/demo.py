@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -18,6 +18,9 @@ from sidecar.cli.index import loading_flags
 from sidecar.cli.search import show_search
 from sidecar.cli.terminal import counted, note
 from sidecar.errors import SidecarError
+
+if TYPE_CHECKING:
+    from opensearchpy import OpenSearch
 
 INDEX = "demo"
 QUERY = "tree"  # of directories, XML, graphs and nearest neighbours
@@ -39,9 +42,8 @@ def demo(path: Path | None, port: int | None, **flags: Any) -> None:
 
     Ctrl-C stops both servers and deletes the index. Your files are only read.
     """
-    from opensearchpy import OpenSearch
-
     from sidecar.demo.opensearch import running_opensearch
+    from sidecar.ingest.client import connected
 
     # A busy port or an unreadable file is reported before the long wait for the server.
     _choose_port(port)
@@ -49,11 +51,13 @@ def demo(path: Path | None, port: int | None, **flags: Any) -> None:
     query = "" if path else QUERY
     note("Starting OpenSearch")
     with suppress(KeyboardInterrupt), running_opensearch() as server:
-        note(f"Indexed {counted(fill(server.url), 'document')} as [{INDEX}]. Starting the sidecar")
+        with connected(server.url) as client:
+            note(f"Indexed {counted(fill(client), 'document')} as [{INDEX}]. Starting the sidecar")
         with _sidecar(server.url, _choose_port(port)) as (url, process):
             click.echo()
             try:
-                show_search(OpenSearch(url, timeout=120), INDEX, query, {}, examples=0, as_json=False)
+                with connected(url) as client:
+                    show_search(client, INDEX, query, {}, examples=0, as_json=False)
             except SidecarError as error:  # the search page is still worth a look
                 note(str(error))
             click.echo(_invitation(url, server.url, query))
@@ -62,29 +66,25 @@ def demo(path: Path | None, port: int | None, **flags: Any) -> None:
     note("Stopped.")
 
 
-def _own_documents(path: Path, flags: Mapping[str, Any]) -> Callable[[str], int]:
+def _own_documents(path: Path, flags: Mapping[str, Any]) -> "Callable[[OpenSearch], int]":
     """Read them now. The function that is returned indexes them on a server, and returns their number."""
     from sidecar.cli.loading import load
-    from sidecar.ingest.client import connected
 
     contents, columns = inputs.read(path, flags)
 
-    def fill(url: str) -> int:
-        with connected(url, {}, None) as client:
-            outcomes = load(client, INDEX, path, contents, columns, flags)
+    def fill(client: "OpenSearch") -> int:
+        outcomes = load(client, INDEX, path, contents, columns, flags)
         contents.records.clear()  # the demo may run for hours
         return outcomes["created"]
 
     return fill
 
 
-def _documentation(url: str) -> int:
-    from opensearchpy import OpenSearch
-
+def _documentation(client: "OpenSearch") -> int:
     from sidecar.demo import corpus
 
     note("Indexing the documentation of Python, NumPy and SciPy")
-    return corpus.load(OpenSearch(url, timeout=120), INDEX)
+    return corpus.load(client, INDEX)
 
 
 def _choose_port(wanted: int | None) -> int:
@@ -105,6 +105,7 @@ def _sidecar(backend_url: str, port: int) -> Iterator[tuple[str, subprocess.Pope
 
     url = f"http://127.0.0.1:{port}"
     flags = ["--backend", backend_url, "--port", str(port), "--workers", "2", "--log-level", "warning"]
+    flags += ["--time-budget", "30"]  # a Java server that has just started is slow
     # Settings that are meant for a real deployment, such as SHOC_HOST, must not reach the demo.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("SHOC_")}
     with tethered([sys.executable, "-m", "sidecar", "serve", *flags], env=environment) as process:

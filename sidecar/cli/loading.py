@@ -37,37 +37,51 @@ def load(
     if prune and not is_ours:
         raise InvalidInput(f"--prune needs the field {ORIGIN_FIELD}, which only indices of shoc index have.")
 
-    unread = len(contents.rejections)
+    told = len(contents.rejections)
     # Ids come first: a further row may change how a column is read, but must change no other id.
     entries = to_entries(contents, columns.id)
     storable = _fitted(entries, contents, columns, flags, existing)
-    inputs.tell_rejections(contents.rejections[unread:])
+    inputs.tell_rejections(contents.rejections[told:])
     inputs.tell_notes(contents)
     if is_ours:
         sources = (entry.source for entry in storable)
         wanted = field_definitions(sources, columns, flags["template"], prose=contents.shape == "prose")
-        if is_new:
-            client.indices.create(index=index, body=new_index_body(flags["template"], wanted, columns))
-            note(f"Created the index {index}, with {_listing(wanted)}.")
-        elif added := extend_mapping(client, index, existing, wanted):
-            note(f"Added to the index {index}: {_listing(added)}.")
+        _map_fields(client, index, existing, wanted, columns, flags["template"])
     elif contents.shape == "prose":
         _drop_derived_fields(storable, existing)
 
     loader = Loader(client, index, _origin(path, flags["sheet"]) if is_ours else None, replace, is_new)
-    outcomes = Counter(rejected=len(contents.rejections))
-    with progress_bar("Indexing", len(storable)) as bar:
-        for batch in loader.load(storable):
+    outcomes = Counter(rejected=len(contents.rejections)) + _written(loader, storable)
+    if is_new:
+        return outcomes
+    # A folder's unread files are known by their paths. A rejected row could be any stored document.
+    by_path = path.is_dir() and columns.id == "_id" and len(entries) == len(contents.records)
+    leftovers = loader.leftovers(entries, contents.unread_paths)
+    return outcomes + _settle_leftovers(loader, leftovers, prune, certain=by_path or not outcomes["rejected"])
+
+
+def _map_fields(
+    client: OpenSearch,
+    index: str,
+    existing: Definitions,
+    wanted: Definitions,
+    columns: Columns,
+    template: str,
+) -> None:
+    if not existing:
+        client.indices.create(index=index, body=new_index_body(template, wanted, columns))
+        note(f"Created the index {index}, with {_listing(wanted)}.")
+    elif added := extend_mapping(client, index, existing, wanted):
+        note(f"Added to the index {index}: {_listing(added)}.")
+
+
+def _written(loader: Loader, entries: list[Entry]) -> Counter[str]:
+    outcomes: Counter[str] = Counter()
+    with progress_bar("Indexing", len(entries)) as bar:
+        for batch in loader.load(entries):
             outcomes += _counted(batch)
             bar.update(len(batch))
-    # An account that may write but not refresh sees its documents a second later.
-    client.indices.refresh(index=index, ignore=403)
-    if not is_new:
-        # A folder's unread files are known by their paths. A rejected row could be any stored document.
-        certain = (path.is_dir() and columns.id == "_id") or not outcomes["rejected"]
-        outcomes += _settle_leftovers(
-            loader, loader.leftovers(entries, contents.unread_paths), prune, certain
-        )
+    loader.refresh()
     return outcomes
 
 
@@ -116,7 +130,7 @@ def _settle_leftovers(loader: Loader, ids: list[str] | None, prune: bool, certai
         return Counter()
     if prune and certain:
         outcomes = _counted(loader.delete(ids))
-        loader.client.indices.refresh(index=loader.index, ignore=403)
+        loader.refresh()
         return outcomes
     remedy = (
         "Give --prune to delete them." if certain else "Mend the rejected rows before --prune can delete any."

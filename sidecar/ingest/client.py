@@ -34,7 +34,7 @@ class ExactNumbers(opensearchpy.JSONSerializer):
 
 @contextmanager
 def connected(
-    url: str, headers: dict[str, str], tls: ssl.SSLContext | None
+    url: str, headers: dict[str, str] | None = None, tls: ssl.SSLContext | None = None
 ) -> Iterator[opensearchpy.OpenSearch]:
     """A client whose failures leave the block as BackendError, without the URL's password."""
     address = _parse(url)
@@ -48,7 +48,7 @@ def connected(
                 "url_prefix": address.path or "",
             }
         ],
-        headers=(basic_authorization(unquote(address.auth)) if address.auth else {}) | headers,
+        headers=(basic_authorization(unquote(address.auth)) if address.auth else {}) | (headers or {}),
         use_ssl=secure,
         ssl_context=tls if secure else None,
         serializer=ExactNumbers(),

@@ -83,9 +83,12 @@ def test_a_new_index_aggregates_its_columns_and_names_its_text(load, backend, in
 
 def test_nested_json_is_typed_by_all_of_its_rows(load, backend, index_name):
     rows = [{"page": {"title": "Otters", "price": 1}}, {"page": {"title": "Beavers", "price": 2.5}}]
+    rows[0]["seen"], rows[1]["built"] = "2026-01-31 09:30:00", "2026-01-31T09:30:00.000+0100"
     load("-", input=json.dumps(rows))
     body = {"aggs": {"price": {"avg": {"field": "page.price"}}}}
     assert backend.search(index=index_name, body=body)["aggregations"]["price"]["value"] == 1.75
+    fields = backend.field_caps(index=index_name, fields="seen,built")["fields"]
+    assert list(fields["seen"]) == list(fields["built"]) == ["date"]
 
 
 def test_an_existing_index_keeps_its_mapping_and_documents(load, stored, backend, index_name):

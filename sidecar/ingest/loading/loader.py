@@ -89,6 +89,10 @@ class Loader:
         places = {each: f"the deletion of {each!r}" for each in ids}
         return list(self._write([({"delete": {"_id": each}}, None) for each in places], places))
 
+    def refresh(self) -> None:
+        """An account that may write but not refresh sees its changes a second later."""
+        self.client.indices.refresh(index=self.index, ignore=403)
+
     def _load_batch(self, batch: Sequence[Entry]) -> list[Outcome]:
         stored = self._stored(batch)
         outcomes: list[Outcome] = []

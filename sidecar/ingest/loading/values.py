@@ -63,6 +63,8 @@ def convert_columns(
                     )
         elif existing.get(name, {}).get("type", "text") in ("text", "keyword"):
             values = _values_for_column(name, cells, conventions, notes)
+            if values and existing.get(name, {}).get("type") == "text":
+                notes.append(f"[{name}] is text in this index. To sort or aggregate it, load a new index.")
         else:
             values = None
         if values is not None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sidecar.ingest.records import Contents, Record, filled
 
-Tags = dict[str, list[str]]
+Tags = dict[str, list[list[str]]]  # the lines of each value of each tag
 
 
 class Style(NamedTuple):
@@ -74,19 +74,20 @@ def _style(head: str) -> Style | None:
 def _references(text: str, style: Style) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each one's first line and fields. One ends where the next begins, so a lost end tag loses nothing."""
     references: list[tuple[int, Tags]] = []
-    values: list[str] = []
+    values: list[list[str]] = []
     for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
         if tagged := style.line.fullmatch(line.lstrip("\ufeff").rstrip()):
             if tagged[1] == style.first_tag:
                 references.append((number, defaultdict(list)))
             values = references[-1][1][tagged[1]] if references else []
-            values.append(tagged[2] or "")
+            values.append([tagged[2] or ""])
         elif values and line.strip():
-            values[-1] += f"\n{line.strip()}"
+            values[-1].append(line.strip())
     return ((number, _fields(tags, style)) for number, tags in references)
 
 
-def _fields(tags: Tags, style: Style) -> dict[str, Any]:
+def _fields(lines: Tags, style: Style) -> dict[str, Any]:
+    tags = defaultdict(list, {tag: list(map("\n".join, values)) for tag, values in lines.items()})
     found = {
         name: next((tags[tag] for tag in wanted.split() if tags[tag]), [])
         for name, wanted in style.names.items()

@@ -56,7 +56,7 @@ def read_prose_file(path: Path, place: str, layout: Layout) -> Contents | None:
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as raw:
                 return mail.read_mbox(raw, place)
         named = ending in pages.ENDINGS or ending in office.ENDINGS or ending in mail.ENDINGS
-        if not (named or _shows_prose(head)):
+        if not (named or _shows_prose(head, ending)):
             return None
         raw_bytes = head + file.read()
     modified = datetime.fromtimestamp(path.stat().st_mtime, UTC).isoformat(timespec="seconds")
@@ -91,10 +91,10 @@ def read_bytes(raw: bytes, layout: Layout, name: str = "") -> Contents:
     return contents
 
 
-def _shows_prose(head: bytes) -> bool:
+def _shows_prose(head: bytes, ending: str) -> bool:
     return (
         office.is_pdf(head)
-        or mail.is_message(head)
+        or mail.is_message(head, ending)
         or carrot2.is_search_result(head)
         or citations.is_tagged(head)
     )

@@ -49,6 +49,8 @@ def is_message(head: bytes, ending: str = "") -> bool:
     headers = _HEADERS.match(_without_preamble(head))
     if not headers or ending in ENDINGS:
         return bool(headers)
+    if ending in (".csv", ".tsv"):  # the captions above a table
+        return False
     return headers[0].count(b"\n") > 1 and bool(_SIGN_OF_MAIL.search(headers[0]))
 
 
@@ -93,13 +95,15 @@ def _messages(raw: bytes | mmap) -> Iterator[bytes]:
 
 
 def _fields(raw: bytes) -> dict[str, Any]:
-    # The library's newer policy parses every header that it touches, at several times the cost of the rest.
     try:
-        message = email.message_from_bytes(raw, policy=email.policy.compat32)
-        body = "\n\n".join(filter(None, _texts(message)))
-        attachments = [_words(name) for part in message.walk() if (name := part.get_filename())]
+        # The library's newer policy parses every header that it touches, which takes several times as long.
+        return _parsed_fields(email.message_from_bytes(raw, policy=email.policy.compat32))
     except (RecursionError, UnicodeError):
-        raise Unreadable("broken", "The parts of this message cannot be told apart.") from None
+        raise Unreadable("broken", "Its headers or parts are malformed.") from None
+
+
+def _parsed_fields(message: Message) -> dict[str, Any]:
+    body = "\n\n".join(filter(None, _texts(message)))
     if _ENCRYPTED.match(body):
         raise Unreadable("encrypted", "It is encrypted. Save it decrypted.")
     headers = {name.lower(): _unfolded(value) for name, value in reversed(list(message.raw_items()))}
@@ -111,7 +115,7 @@ def _fields(raw: bytes) -> dict[str, Any]:
         author=", ".join(_people(headers.get("from", ""))),
         to=[*_people(headers.get("to", "")), *_people(headers.get("cc", ""))],
         tags=[label.strip() for label in _words(labels).split(",") if label.strip()],
-        attachments=attachments,
+        attachments=[_words(name) for part in message.walk() if (name := part.get_filename())],
         message_id=headers.get("message-id"),
         type="Mail",
     )

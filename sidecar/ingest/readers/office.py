@@ -102,7 +102,12 @@ def _pdf(raw: bytes, notes: list[str]) -> Fields:
 
 def _largest_text(page: Any) -> str:
     """The first run of a page's largest letters, if they stand out as a title's do."""
-    letters = [page.get_text_range(at, 1) for at in range(min(page.count_chars(), _LETTERS_ABOVE_TITLE))]
+    from pypdfium2.raw import FPDFText_GetUnicode
+
+    codes = (FPDFText_GetUnicode(page, at) for at in range(min(page.count_chars(), _LETTERS_ABOVE_TITLE)))
+    letters = [
+        chr(code) if code < 0xD800 and code != 2 else "" for code in codes
+    ]  # 2 is a hyphen that ends a line
     boxes = {at: page.get_charbox(at, loose=True) for at, letter in enumerate(letters) if letter.isalpha()}
     heights = {at: top - bottom for at, (_, bottom, _, top) in boxes.items()}
     least = max(heights.values(), default=0) / _TITLE_SCALE

@@ -60,7 +60,7 @@ def mail_text(html: str) -> str:
     """The text of a mail in HTML, with its quotes marked as they are in a plain one."""
     page = _parse(html)
     _keep_visible(page)
-    for quote in reversed(page.css("blockquote")):  # inner ones first
+    for quote in page.css("blockquote:not(blockquote blockquote)"):
         quote.replace_with("".join(f"> {line}{_BREAK}" for line in _lines(quote)))
     return "\n".join(_lines(page.body))
 

@@ -44,7 +44,7 @@ def test_html_mail_has_its_quotes_marked():
         "<style>p{}</style><p>Yes.<br>Soon.<blockquote><p>When?<blockquote>Come!</blockquote></blockquote>Ann"
     )
     mail.set_content(html, subtype="html")
-    assert read(mail)["body"] == "Yes.\nSoon.\n> When?\n> > Come!\nAnn"
+    assert read(mail)["body"] == "Yes.\nSoon.\n> When?\n> Come!\nAnn"
 
 
 @pytest.mark.parametrize("charset", ["", "us-ascii", "iso-8859-1", "x-unknown"])
@@ -83,6 +83,16 @@ def test_an_encrypted_message_is_rejected_and_the_others_kept():
         ("message 2", "encrypted"),
         ("message 3", "encrypted"),
     ]
+
+
+def test_a_table_whose_captions_look_like_headers_stays_a_table(tmp_path):
+    (tmp_path / "a.csv").write_text("Report: May\nFrom: ann@a.example\n\nid,text\n1,Slow\n2,Loud\n3,Hot\n")
+    assert len(read_file(tmp_path / "a.csv", Layout()).records) == 3
+
+
+def test_a_header_nested_without_end_is_refused():
+    with pytest.raises(Unreadable, match="malformed"):
+        read(HEADERS + b"To: " + b"(" * 5_000 + b"\n\nText")
 
 
 PIECES = [
