@@ -37,7 +37,16 @@ _MAILDIR_NAME = re.compile(r"(?<![^/])(?:cur|new)/([^/:;!]+)(?:[:;!]2,\w*)?$")
 _ENCRYPTED = re.compile(r"\s*-----BEGIN PGP MESSAGE-----")
 _ENCRYPTED_TYPES = {"multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"}
 _TEXT_TYPES = ("text/plain", "text/html", "multipart/")  # the last where its boundary is lost
+_MAX_TYPE_LENGTH = 4_000
 _ATTACHMENTS_NOTE = "The names of attachments are kept, but their content is not read."
+
+
+class _Policy(email.policy.Compat32):
+    """The library's newer policy parses every header that it touches, which takes several times as long."""
+
+    def header_fetch_parse(self, name: str, value: str) -> Any:
+        # The time to split a Content-Type into its parameters grows with the square of its length.
+        return super().header_fetch_parse(name, value[:_MAX_TYPE_LENGTH])
 
 
 def is_mbox(head: bytes) -> bool:
@@ -96,8 +105,7 @@ def _messages(raw: bytes | mmap) -> Iterator[bytes]:
 
 def _fields(raw: bytes) -> dict[str, Any]:
     try:
-        # The library's newer policy parses every header that it touches, which takes several times as long.
-        return _parsed_fields(email.message_from_bytes(raw, policy=email.policy.compat32))
+        return _parsed_fields(email.message_from_bytes(raw, policy=_Policy()))
     except (RecursionError, UnicodeError):
         raise Unreadable("broken", "Its headers or parts are malformed.") from None
 
