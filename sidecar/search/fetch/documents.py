@@ -105,7 +105,7 @@ def _reading(fields: Fields, length: int, also: Sequence[str]) -> Json:
 
 def _unknown_fields(fields: Fields, hits: list[Hit]) -> Iterator[str]:
     for name, warning in fields.unknown.items():
-        if not any(values_at(hit.source, name) for hit in hits):
+        if not any(name in hit.highlight or values_at(hit.source, name) for hit in hits):
             yield warning
 
 
@@ -121,7 +121,7 @@ def _read(
         document: Json = {"title": titles, "snippet": []}
         lacks_match = False
         for name in fields.highlight:
-            values = texts_at(hit.source, name) if name in fields.from_source else hit.highlight.get(name, [])
+            values = hit.highlight.get(name) or texts_at(hit.source, name)
             texts, lacks_words = excerpt(values, words)
             document["snippet"] += texts
             # The backend trims the spaces around what it cuts.

@@ -29,7 +29,8 @@ class Fields:
 
     @property
     def shortened(self) -> list[str]:
-        return [name for name in self.highlight if name not in self.from_source]
+        """Those asked of the highlighter. An unknown one may be a derived field, which no `_source` has."""
+        return [name for name in self.highlight if name not in self.from_source or name in self.unknown]
 
 
 def at_path(path: str | None, query: Json, partly_nested: PartlyNested) -> Json:

@@ -187,3 +187,11 @@ def test_a_multi_field_is_read_from_its_parent(sidecar_url, backend_url, index_n
     load(backend_url, index_name, described(), mappings={})
     named = {"title": "title.keyword", "highlight": "body.keyword"}
     assert discovered(sidecar_url, f"/{index_name}/_search", **named) == (["title"], ["body"])
+
+
+def test_a_derived_field_can_be_read(sidecar_url, library):
+    derived = {"copy": {"type": "text", "script": "emit(params._source.body)"}}
+    body = with_topics({"query": JAGUAR, "derived": derived}, title=[], highlight="copy")
+    answer = search(sidecar_url, f"/{library}/_search", body)
+    assert len(labels(answer)) >= len(SUBJECTS)
+    assert "warnings" not in report_of(answer)

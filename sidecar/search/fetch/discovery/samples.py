@@ -15,6 +15,7 @@ from sidecar.search.threads import offload
 from sidecar.search.wire.jsontext import Json
 
 SAMPLED_DOCUMENTS = 10
+_LONG_DOCUMENTS = 3
 _MOST_ROUNDS = 3
 _MOST_FIELDS = 200
 _LONG_VALUE = 5_000  # characters
@@ -75,6 +76,8 @@ async def _sources(
     long = {name for hit in opened for name, texts in hit.highlight.items() if len(texts[0]) >= _LONG_VALUE}
     try:
         rest = body | {"_source": {"excludes": [*sorted(long), *bulky]}}
+        if long:  # the backend must still load these documents whole
+            rest["size"] = _LONG_DOCUMENTS
         sources = {
             hit.identity: hit.source for hit in (await fetch_window(fetcher, search, rest, _SUBJECT)).hits
         }
