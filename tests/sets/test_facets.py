@@ -121,6 +121,15 @@ def test_a_label_that_is_no_topic_matches_nothing_with_a_warning(served):
     assert "[Zeppelins] is no topic" in str(reply.headers)
 
 
+def test_a_choice_among_topics_that_cannot_be_found_says_why(served):
+    failing = TOPICS | {"meta": {"shoc": {"vector_field": "absent"}}}
+    reply = served.ask(
+        {"query": QUERY, "aggs": {"t": failing}, "post_filter": {"term": {"_shoc": "Printer"}}}
+    )
+    assert reply.json()["hits"]["total"]["value"] == 0
+    assert str(reply.headers).count("No topics.") == 1
+
+
 def test_elsewhere_it_points_to_topic_sets(served):
     under_teams = {"aggs": {"teams": {"terms": {"field": "team"}, "aggs": {"topics": TOPICS}}}}
     for body in {"query": {"match_phrase": {"_shoc": "Printer"}}}, under_teams:

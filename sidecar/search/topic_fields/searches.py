@@ -31,7 +31,7 @@ Envelope = Callable[[Any], Json]  # puts a search's answer inside another
 
 _NOTHING_FOUND = TopicField(FOUND_TOPICS, {})
 _MEMBERS, _ELEMENTS = msgspec.json.Decoder(dict[str, Raw]), msgspec.json.Decoder(list[Raw])
-_GROWTH = 16  # rewriting costs more than parsing, so only very short bodies are rewritten on the event loop
+_SHORT_BODY = 1024  # bytes. Rewriting costs more than parsing, so a longer body leaves the event loop
 
 
 @dataclass(frozen=True)
@@ -63,13 +63,10 @@ class Searches:
         """`failures` are error envelopes that take the place of some answers of a batch."""
         size = sum(len(header_line) + len(body) for header_line, body in recognised.lines)
         planning = partial(_plan, recognised, self._config, failures, enveloped=envelope is not None)
-        plan = await offload(planning, {}, size=min(size * _GROWTH, max(size, SMALL_INPUT + 1)))
-        found = {}
-        for position, item in plan.split.items.items():
-            if position in plan.rewrites and plan.rewrites[position].chooses:
-                found[position] = await self._topics_alone(item)
-                if found[position].status != 200:
-                    return found[position]
+        plan = await offload(planning, {}, size=size + SMALL_INPUT - _SHORT_BODY)
+        found = await self._first_round(plan)
+        if refused := [reply for reply in found.values() if reply.status != 200]:
+            return refused[0]
         if found:
             plan = await offload(planning, found)
         if plan.split.items or plan.split.refusals:
@@ -80,15 +77,26 @@ class Searches:
             return reply
         if reply.rest:
             raise TooLarge(str(Overflow(reply)))
-        return await offload(_restored, recognised, plan, reply, envelope, size=len(reply.body))
+        # If the first round failed, its warning says why a chosen label was not found.
+        earlier = [pair for first in found.values() for pair in first.headers if pair[0] == "warning"]
+        return await offload(_restored, recognised, plan, reply, envelope, earlier, size=len(reply.body))
+
+    async def _first_round(self, plan: Plan) -> dict[int, Reply]:
+        """A page that chooses among found topics needs their queries. Its own round finds them cached."""
+        found = {}
+        for position, item in plan.split.items.items():
+            if position in plan.rewrites and plan.rewrites[position].chooses:
+                found[position] = await self._topics_alone(item)
+                if found[position].status != 200:
+                    break  # a wrong password must count as one failed login
+        return found
 
     async def _topics_alone(self, item: Item) -> Reply:
-        """The page cannot be asked for until the chosen labels are queries. The topics are then cached."""
         search = replace(item.search, target=item.search.target.without({"typed_keys"}))
         wanted = item.aggregations or aggregation.split({}, self._config.defaults, asked_in_url=True)[1]
         bare = [replace(one, children={}, pipelines={}, order=()) for one in wanted]
         page = search.request(search.ranking | {"size": 0})
-        asking = replace(page, headers=())
+        asking = replace(page, headers=())  # so that the answer is not compressed
         return await self._pipeline.answer(
             Split(asking, page, search.header_line is not None, {0: Item(search, bare)})
         )
@@ -164,14 +172,20 @@ def _found_field(reply: Reply, recognised: Recognised) -> TopicField:
     return facets.found_field(members(answer.get("aggregations", b"{}")))
 
 
-def _restored(recognised: Recognised, plan: Plan, reply: Reply, envelope: Envelope | None) -> Reply:
+def _restored(
+    recognised: Recognised,
+    plan: Plan,
+    reply: Reply,
+    envelope: Envelope | None,
+    earlier: list[tuple[str, str]],
+) -> Reply:
     try:
         whole: Json = members(reply.body)
     except UNREADABLE:  # a document has a comment in it
         whole = decode_for_reading(reply.body, _MEMBERS)
     answers: list[Any] = _ELEMENTS.decode(whole["responses"]) if recognised.endpoint.batched else [whole]
     typed = Target.parse(recognised.request.target).flag("typed_keys")
-    warnings = []
+    warnings = list(earlier)
     for position, rewrite in plan.rewrites.items():
         answer = parts_of(answers[position])
         notes = [_not_a_topic(label) for label in rewrite.unknown[:5]] if "hits" in answer else []
