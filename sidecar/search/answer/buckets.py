@@ -1,8 +1,6 @@
 """Topics in the shape of a `terms` aggregation, which is all that typed clients can parse."""
 
-import math
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +10,7 @@ from msgspec import Raw
 from sidecar.clustering.result import OTHER_ID, Result, Topic
 from sidecar.search.fetch.hits import Identity, selecting
 from sidecar.search.request.aggregation import Aggregation
-from sidecar.search.rewriting.order import Order
+from sidecar.search.rewriting.order import KEY_PATHS, Order, metric_at
 from sidecar.search.wire.jsontext import Json
 
 _LIFT = "[lift]"  # no aggregation can have this name
@@ -41,6 +39,12 @@ def _bucket(topic: Topic, identities: list[Identity]) -> Bucket:
     hits = [identities[position] for position in topic.members.tolist()]
     subtopics = [_bucket(subtopic, identities) for subtopic in topic.subtopics]
     return Bucket(topic.id, topic.label, topic.score, topic.phrases, len(hits), selecting(hits), subtopics)
+
+
+def every_bucket(buckets: list[Bucket]) -> Iterator[Bucket]:
+    for bucket in buckets:
+        yield bucket
+        yield from every_bucket(bucket.subtopics)
 
 
 def to_aggregation(
@@ -108,17 +112,4 @@ def _sort_value(bucket: Bucket, path: str, typed: bool) -> Any:
         return bucket.details.get("lift")
     if path == "_count":
         return bucket.doc_count
-    if path in ("_key", "_term"):
-        return bucket.label
-    # A path is names joined by `>`, and then perhaps one of several values: `recent>price.avg`, `took[95.0]`.
-    node: Any = msgspec.json.decode(msgspec.json.encode(bucket.results))
-    metric = ""
-    for step in path.split(">"):
-        children = {key.partition("#")[2] if typed else key: child for key, child in node.items()}
-        name, *metrics = [step] if step in children else re.split(r"[.\[]", step.rstrip("]"), maxsplit=1)
-        node, metric = children.get(name), "".join(metrics)
-        if not isinstance(node, dict):
-            return None
-    values = node["values"] if isinstance(node.get("values"), dict) else node
-    found = (values.get(key) for key in ((metric, f"{metric}.0") if metric else ("value", "doc_count")))
-    return next((value for value in found if isinstance(value, int | float) and not math.isnan(value)), None)
+    return bucket.label if path in KEY_PATHS else metric_at(path, bucket.results, typed=typed)

@@ -1,9 +1,8 @@
 """Comparing each topic's share of the matches with its share of a background."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from sidecar.search.answer.buckets import Bucket
+from sidecar.search.answer.buckets import Bucket, every_bucket
 from sidecar.search.answer.job import Job
 from sidecar.search.answer.sub_aggregations import Computed
 from sidecar.search.request.matches import with_query
@@ -34,10 +33,4 @@ async def count_background(job: Job, model: Model, background_filter: Json | str
     census = await take_census(job.fetcher, search, "the background")
     counts_only = replace(job, aggregation=replace(job.aggregation, children={}, pipelines={}))
     computed = await count_in_backend(counts_only, model, search, census.total)
-    return Background(computed, dict(_counts(computed.buckets)))
-
-
-def _counts(buckets: list[Bucket]) -> Iterator[tuple[str, int]]:
-    for bucket in buckets:
-        yield bucket.id, bucket.doc_count
-        yield from _counts(bucket.subtopics)
+    return Background(computed, {bucket.id: bucket.doc_count for bucket in every_bucket(computed.buckets)})

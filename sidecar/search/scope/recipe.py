@@ -7,7 +7,7 @@ import msgspec
 
 from sidecar.clustering.result import OTHER_ID
 from sidecar.errors import BackendError, OutOfTime
-from sidecar.search.answer.buckets import Bucket
+from sidecar.search.answer.buckets import Bucket, every_bucket
 from sidecar.search.answer.job import Job
 from sidecar.search.answer.page import Assignments, Topics
 from sidecar.search.answer.report import with_gaps
@@ -64,14 +64,17 @@ async def _answer(job: Job, model: Model, matches: Search, total: int) -> Topics
     assigning = job.fetcher.start(_assign_page(job, model))
     comparing = job.fetcher.start(_compare(job, model))
     computed = await counting.count(job, model, matches, total)
-    if small := {b.id for b in computed.buckets if b.doc_count < options.min_doc_count} - {OTHER_ID}:
-        # Their matches belong in `Other topics`, which only another count can tell.
-        rest = [topic for topic in model.topics if topic.id not in small]
-        return await _answer(job, replace(model, topics=rest), matches, total)
+    small = {b.id: b.doc_count for b in computed.buckets if b.doc_count < options.min_doc_count}
+    small.pop(OTHER_ID, None)
+    model = replace(model, topics=[topic for topic in model.topics if topic.id not in small])
+    if any(small.values()):  # their matches belong in `Other topics`, which takes another count
+        return await _answer(job, model, matches, total)
     assignments, unassigned = await assigning
     background, uncompared = await comparing
 
     buckets = _Writer(job, model, computed, background).buckets(computed.buckets, model.topics, None)
+    shown = {bucket.id for bucket in every_bucket(buckets)}
+    assignments = {hit: [each for each in own if each.id in shown] for hit, own in assignments.items()}
     report = model.report | {"doc_count": computed.total}
     if background:
         report["bg_count"] = background.computed.total
