@@ -44,10 +44,12 @@ class Boilerplate(Struct, frozen=True):
         needed[_TAIL] = _HITS_FOR_A_SITE_NAME
         everywhere = keys[counts >= needed[keys % _KINDS]]
 
-        # Replies quote each other, so hits with one title count as one.
-        body = (~runs.in_title).nonzero()[0]
-        keys, counts = count_hits(runs.keys[body], _threads(runs, hit_count)[runs.hits[body]])
-        recurring = keys[counts >= max(_THREADS_FOR_A_SIGNATURE, _SHARE_FOR_A_SIGNATURE * hit_count)]
+        recurring, least = keys[:0], max(_THREADS_FOR_A_SIGNATURE, _SHARE_FOR_A_SIGNATURE * hit_count)
+        if (keys[counts >= least] % _KINDS == _SENTENCE).any():
+            # Replies quote each other, so hits with one title count as one.
+            body = (~runs.in_title).nonzero()[0]
+            keys, counts = count_hits(runs.keys[body], _threads(runs, hit_count)[runs.hits[body]])
+            recurring = keys[counts >= least]
         return Boilerplate(
             KeyIndex(np.concatenate((self.everywhere.keys, everywhere))),
             KeyIndex(np.concatenate((self.recurring.keys, recurring))),

@@ -137,8 +137,12 @@ class Ballot(Struct, frozen=True):
         return spoken
 
     def _main_language(self) -> str:
+        votes = self.votes.sum(axis=0)
+        second, first = np.sort(votes)[-2:]
+        if first - second > (_VOTE + 1) * len(self.votes):  # more than any one word can give
+            return CODES[int(votes.argmax())]
         table, totals = clues(), np.bincount(self.counts.indices, self.counts.data)
         words = ((totals > 0) & table.is_latin_word[: len(totals)]).nonzero()[0]
         # One word is no evidence, however many hits have it: it may be the query.
         word_votes = table.votes.take(words, axis=0) * totals[words, None].astype(np.float32)
-        return CODES[int((self.votes.sum(axis=0) - 0.9 * word_votes.max(axis=0, initial=0)).argmax())]
+        return CODES[int((votes - 0.9 * word_votes.max(axis=0, initial=0)).argmax())]
