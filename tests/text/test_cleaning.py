@@ -83,6 +83,11 @@ def test_greetings_signatures_and_the_marks_of_transport_go(mail, expected):
         "Date: 3 March\nProduct: Blender\nProblem: The jug arrived cracked",
         "We need these for the office:\nToner\nPaper",
         "There is something wrong with the new\nLaptop Battery",
+        "It fails when I log in.\n\nError 500: Internal Server Error",
+        "It fails when I log in.\n\nNullPointerException in Checkout",
+        "This is a very good blender.\n\n- Glass jug\n- Steel blades",
+        "The server crashed with this error:\nout of memory",
+        "In her long ruling on the merger the judge wrote: it must not go ahead.",
         "Printer broken\nToner low",
         "Jaguar (animal) - a big cat",
         "By Christmas Eve, the snow fell.",
@@ -148,6 +153,10 @@ def test_a_log_line_keeps_its_message(line, expected):
 )
 def test_markup_goes_even_where_the_text_was_cut_inside_it(html):
     assert words_left(html) == "Hello you"
+
+
+def test_a_sentence_with_a_time_and_a_colon_is_no_attribution():
+    assert "server crashed" in words_left("At 10:30 the server crashed with this error:\nout of memory")
 
 
 def test_prose_that_mentions_a_script_element_keeps_its_rest():

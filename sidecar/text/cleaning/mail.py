@@ -8,11 +8,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sidecar.text.cleaning.signatures import CLOCK_TIME, is_prose, without_greeting_and_signature
+from sidecar.text.cleaning.signatures import is_finished, is_prose, without_greeting_and_signature
 
 # Structure cannot tell "AW:" from "IBM:", so the abbreviations that mail programs write are listed.
 _REPLY_PREFIX = re.compile(
-    r"(?:(?<!\w)(?:re|fwd?|aw|wg|antw|antwort|doorst|sv|vb|vl|tr|rv|res|enc|rif|odp|pd|ynt|ilt|vá|atb"
+    r"(?:(?<!\w)(?:re|fwd?|aw|wg|antw|antwort|doorst|sv|vl|tr|rv|res|enc|rif|odp|pd|ynt|ilt|vá|atb"
     r"|отв|ответ|пересл|απ|σχετ|πρθ|השב|הועבר|رد|(?<=\()was|^vs)|回复|回覆|答复|转发|轉寄|返信|転送|회신|전달|답장)"
     r"(?:[\[(^]\d++[\])]?)?\s?:",
     re.IGNORECASE,
@@ -29,7 +29,9 @@ _SUBJECT_FIELDS = frozenset([
 _FIELDS_EVEN_ALONE = ("from", "to", "cc", "importance")
 
 _MESSAGE_END = "\f"
+_CLOCK_TIME = re.compile(r":(?<=\d:)[0-5]\d")
 _QUOTE_MARKS = re.compile(r"\n[ \t]*+(?:\w{0,3}+>|[|:](?![-)|]))[ \t>|:]*+")
+# "-----Original Message-----"
 _BANNER = re.compile(r"----++ ?[^\W\d](?:[^\n-]|-(?!--)|\n(?!\s*\n)){1,120}+---++")
 _INTRODUCING_COLON = re.compile(
     r":(?:(?P<quote>\s*+(?:>|(?<=\n)[|:]))|[ \t]*+(?:\n|$)|(?<=writes:)|(?<=wrote:))"
@@ -37,7 +39,9 @@ _INTRODUCING_COLON = re.compile(
 _SENTENCE_END = re.compile(r"[.!?:。>](?:(?<=[^\W\d_A-Z]{3}[.!?:]) (?!\d)|(?<=。)|(?<= >))")
 _SIGN_OF_A_HEADER = re.compile(r":(?:[0-5]\d|(?<=From:)|(?<=To:))")
 _FIELD_COLON = re.compile(r":(?=\*?\s)")
+# A list of recipients may take several lines.
 _LAST_VALUE = re.compile(r".*+(?:\n.*[;@/].*+)*+")
+# Up to eight names, addresses, dates and little words such as "on".
 _SENDER = re.compile(r"(?:(?<!\S)(?:[^\sa-z]\S*+|\S+@\S++|[a-z]{2})(?<![.!?])\s++){1,8}\S*+$")
 _LONGEST_ATTRIBUTION = 200
 
@@ -77,26 +81,33 @@ def _cut(text: str, spans: Iterator[tuple[int, int]]) -> str:
 
 
 def _attributions(text: str) -> Iterator[tuple[int, int]]:
-    """Such as "On 4 March at 10:01, Ann wrote:". It names an address or a time, or a quotation follows."""
+    """Such as "On 4 March at 10:01, Ann wrote:"."""
     end = 0
     for colon in _INTRODUCING_COLON.finditer(text):
-        earliest = max(end, colon.start() - _LONGEST_ATTRIBUTION)
-        start = max(earliest, text.rfind("\n", earliest, colon.start()) + 1)
-        above = max(earliest, text.rfind("\n", earliest, max(start - 1, 0)) + 1)
-        if colon.start() - start < 40 and "@" in text[above:start] and ":" not in text[start - 3 : start]:
-            start = above  # the line was wrapped
-        else:
-            for sentence_end in _SENTENCE_END.finditer(text, start, colon.start()):
-                start = sentence_end.end()
-        line = text[start : colon.start()]
-        words = line.split()
-        if not words or words[-1].lower() in _PEOPLE_FIELDS or words[-1].lower() in _SUBJECT_FIELDS:
-            continue
-        # A log line opens with its time, and may end in a colon too.
-        is_dated = words[0][0].isalpha() and CLOCK_TIME.search(line)
-        if "@" in line or is_dated or words[-1] in ("writes", "wrote") or (colon["quote"] and len(words) < 9):
+        start = _start_of_sentence(text, max(end, colon.start() - _LONGEST_ATTRIBUTION), colon.start())
+        if _is_attribution(text[start : colon.start()], before_quote=bool(colon["quote"])):
             end = colon.start() + 1
             yield start, end
+
+
+def _start_of_sentence(text: str, earliest: int, end: int) -> int:
+    """It is no earlier than its line, unless a long address pushed the last words onto that line."""
+    start = max(earliest, text.rfind("\n", earliest, end) + 1)
+    above = text[max(earliest, text.rfind("\n", earliest, max(start - 1, 0)) + 1) : start]
+    if end - start < 40 and "@" in above and ":" not in above[-3:] and not is_finished(above):
+        return start - len(above)
+    return max([start, *(found.end() for found in _SENTENCE_END.finditer(text, start, end))])
+
+
+def _is_attribution(sentence: str, *, before_quote: bool) -> bool:
+    words = sentence.split()
+    if not words or words[-1].lower() in _PEOPLE_FIELDS or words[-1].lower() in _SUBJECT_FIELDS:
+        return False
+    if "@" in sentence or (before_quote and len(words) < 9):
+        return True
+    # A log line opens with its time, and may end in a colon too.
+    is_dated = words[0][0].isalpha() and bool(_CLOCK_TIME.search(sentence))
+    return (is_dated or words[-1] in ("writes", "wrote")) and (before_quote or not is_prose(sentence))
 
 
 def _headers(text: str) -> Iterator[tuple[int, int]]:
@@ -106,7 +117,7 @@ def _headers(text: str) -> Iterator[tuple[int, int]]:
         first, last = fields[0], fields[-1]
         block = text[first.start : last.value_start]
         is_addressed = first.name in _PEOPLE_FIELDS or last.name in _SUBJECT_FIELDS
-        is_stamped = len(fields) > 2 and "@" in block and CLOCK_TIME.search(block)
+        is_stamped = len(fields) > 2 and "@" in block and _CLOCK_TIME.search(block)
         if not (is_stamped or (is_addressed and len(fields) > 1) or first.name in _FIELDS_EVEN_ALONE):
             continue
         start, end = _with_sender(text, end, first.start), last.value_start
@@ -121,10 +132,13 @@ def _headers(text: str) -> Iterator[tuple[int, int]]:
 
 def _is_envelope(name: str, value: str) -> bool:
     """Without line breaks, a header's last value runs on into the message."""
-    if is_prose(value) or value.rstrip().endswith((".", "?", "!")):
+    if is_prose(value) or is_finished(value):
         return False
     return (
-        name in _PEOPLE_FIELDS or name in _FIELDS_EVEN_ALONE or "@" in value or bool(CLOCK_TIME.search(value))
+        name in _PEOPLE_FIELDS
+        or name in _FIELDS_EVEN_ALONE
+        or "@" in value
+        or bool(_CLOCK_TIME.search(value))
     )
 
 
@@ -139,7 +153,7 @@ def _rows_of_fields(text: str) -> Iterator[list[_Field]]:
         field = _Field(name.lower(), text.rindex(name, 0, colon.start()), colon.end())
         if row:
             value = text[row[-1].value_start : field.start]
-            is_date = len(value) < 80 and CLOCK_TIME.search(value)
+            is_date = len(value) < 80 and _CLOCK_TIME.search(value)
             if row[-1].name in _SUBJECT_FIELDS or (is_prose(value) and not is_date):
                 yield row
                 row = []
@@ -151,7 +165,7 @@ def _rows_of_fields(text: str) -> Iterator[list[_Field]]:
 
 def _with_sender(text: str, earliest: int, start: int) -> int:
     """Some programs write the sender and the time above the header, without naming those fields."""
-    time = CLOCK_TIME.search(text, max(start - 100, earliest), start)
+    time = _CLOCK_TIME.search(text, max(start - 100, earliest), start)
     if not time or _MESSAGE_END in text[time.end() : start]:
         return start
     sender = _SENDER.search(text, max(time.start() - 120, earliest), time.start())

@@ -2,15 +2,16 @@
 
 import re
 
-CLOCK_TIME = re.compile(r":(?<=\d:)[0-5]\d")
-
 _GREETING = re.compile(r"\s*+(?:[^\s,]++[ \t]?){1,4}[,，][ \t]*+\n")
 # The line "-- " is the standard way to begin a signature.
 _DELIMITED = re.compile(r"\n-- ?\n(?:(?s:.){0,400}+\Z|\s*+(?:.*\S.*+\n?){1,8}+)")
-_PHONE_NUMBER = re.compile(r"\d{3}[-. ]\d{4}")
-_SENTENCE_END = re.compile(r"(?:(?<!\S)[^\W\d_A-Z]++[.?!]++|[。？！])\W*+$")
 _BLANK_LINE = re.compile(r"\n[ \t]*+\n")
+_PHONE_NUMBER = re.compile(r"\d{3}[-. ]\d{4}|\+\d\d[ (]")
+_LAST_WORD_OF_A_SENTENCE = re.compile(r"(?:(?<!\S)[^\W\d_A-Z]++[.?!]++|[。？！])\W*+$")
+# A list, a figure or an error message may end a ticket, and is then its subject.
+_SIGN_OF_CONTENT = re.compile(r"[\d:;=•]|[^\W_]{17}|^\s*+[-*] .*\n\s*+[-*] ", re.MULTILINE)
 _MOST_LINES = 10
+_LONGEST_LINE = 120
 
 
 def is_prose(text: str) -> bool:
@@ -35,33 +36,32 @@ def without_greeting_and_signature(message: str) -> str:
 
 
 def _without_closing(message: str) -> str:
-    """Drop the lines after the last sentence, unless they are a list or there is no sentence."""
+    """Drop the lines after the last sentence, if they look like a name or an address."""
     lines = message.rsplit("\n", 2 * _MOST_LINES)
-    closing = 0
-    for number in range(len(lines) - 1, -1, -1):
-        line = lines[number]
-        if _ends_the_body(line):
-            break
-        closing += bool(line.strip())
-    else:
-        return message
-    if not closing or closing > _MOST_LINES or line.rstrip().endswith(":"):
+    last = next((number for number in reversed(range(len(lines))) if _is_body(lines[number])), len(lines))
+    if last + 1 >= len(lines) or lines[last].rstrip().endswith(":"):
         return message
     # The last line of a wrapped sentence is short too.
-    while number + 1 < len(lines) and lines[number + 1].strip() and not _is_finished(lines[number]):
-        number += 1
-    return "\n".join(lines[: number + 1])
+    while last + 1 < len(lines) and lines[last + 1].strip() and not is_finished(lines[last]):
+        last += 1
+    closing = [line for line in lines[last + 1 :] if line.strip()]
+    text = "\n".join(closing)
+    if len(closing) > _MOST_LINES or (not _has_contact(text) and _SIGN_OF_CONTENT.search(text)):
+        return message
+    return "\n".join(lines[: last + 1])
 
 
-def _ends_the_body(line: str) -> bool:
-    if len(line) > 120:
+def is_finished(text: str) -> bool:
+    return text.rstrip().endswith((".", "?", "!", "。"))
+
+
+def _is_body(line: str) -> bool:
+    if len(line) > _LONGEST_LINE:
         return True
-    return bool(line and (is_prose(line) or _SENTENCE_END.search(line[-25:]))) and not _has_contact(line)
+    return bool(
+        line and (is_prose(line) or _LAST_WORD_OF_A_SENTENCE.search(line[-25:]))
+    ) and not _has_contact(line)
 
 
 def _has_contact(text: str) -> bool:
     return "@" in text or "www." in text or bool(_PHONE_NUMBER.search(text))
-
-
-def _is_finished(line: str) -> bool:
-    return line.rstrip().endswith((".", "?", "!", "。"))
