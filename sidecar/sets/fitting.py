@@ -91,13 +91,10 @@ def _unknown(
     search: Search, topic_set: TopicSet, topics: list[SavedTopic], left_over: Query, least: int
 ) -> Iterator[SavedTopic]:
     """Those of `topics` that have at least so many left-over documents, and repeat no known topic."""
-    limits = [_MOST_IN_A_KEPT_TOPIC] * len(topic_set.topics) + [_MOST_IN_A_DELETED_TOPIC] * len(
-        topic_set.deleted
-    )
-    known, found = (
-        {"filters": {"filters": [topic_set.query_of(topic) for topic in some]}}
-        for some in (topic_set.topics + topic_set.deleted, topics)
-    )
+    kept, deleted = topic_set.topics, topic_set.deleted
+    limits = [_MOST_IN_A_KEPT_TOPIC] * len(kept) + [_MOST_IN_A_DELETED_TOPIC] * len(deleted)
+    known = {"filters": {"filters": [topic_set.query_of(topic) for topic in kept + deleted]}}
+    found = {"filters": {"filters": [topic_set.query_of(topic) for topic in topics]}}
     each = found | {"aggs": {"known": known, "new": {"filter": left_over}}}
     total, results = _counts(search, topic_set, {"found": each, "known": known})
     labels = {topic.label.casefold() for topic in every_topic(topic_set.topics + topic_set.found)}
@@ -114,10 +111,8 @@ def _unknown(
 
 def _repeats(found: int, known: int, shared: int, total: int, limit: float) -> bool:
     """From the numbers of documents in a found topic, in a known one, in both, and in all."""
-    chance = known / total
-    return shared / found > chance + limit * (1 - chance) or shared > _MOST_IN_COMMON * (
-        found + known - shared
-    )
+    chance, in_either = known / total, found + known - shared
+    return shared / found > chance + limit * (1 - chance) or shared / in_either > _MOST_IN_COMMON
 
 
 def with_topics(topic_set: TopicSet, topics: list[SavedTopic], fields: list[TextField]) -> TopicSet:

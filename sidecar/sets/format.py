@@ -11,7 +11,7 @@ from sidecar.search.scope import rules
 from sidecar.search.scope.rules import MAX_ENTRIES, Entry, Query, Rule, TextField, Weight
 
 FORMAT = 1
-MAX_TOPICS = 500  # in one list
+MAX_SIBLINGS = 500
 
 Name = Annotated[str, Meta(min_length=1, max_length=1_000)]
 Clause = Annotated[dict[str, dict[str, Any]], Meta(min_length=1, max_length=1)]
@@ -30,7 +30,7 @@ class SavedTopic(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_u
     threshold: Annotated[int, Meta(ge=1, le=100)] | None = None
     words: Words | None = None
     query: Clause | None = None
-    subtopics: Annotated[list["SavedTopic"], Meta(max_length=MAX_TOPICS)] = []
+    subtopics: Annotated[list["SavedTopic"], Meta(max_length=MAX_SIBLINGS)] = []
 
     @property
     def rule(self) -> Rule | None:
@@ -47,7 +47,7 @@ class TopicSet(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     fields: list[Name | TextField] = []
     within: Clause | None = None
     options: dict[str, Any] = {}  # of the aggregation, with which further topics are found
-    topics: Annotated[list[SavedTopic], Meta(max_length=MAX_TOPICS)]
+    topics: Annotated[list[SavedTopic], Meta(max_length=MAX_SIBLINGS)]
     # Each top-level topic as it was found. One whose id is no longer among `topics` was deleted.
     found: list[SavedTopic] = []
 
