@@ -12,6 +12,7 @@ from sidecar.search.clusterer import Clusterer, Overloaded
 from sidecar.search.config import Limits, SearchConfig
 from sidecar.search.memory import hold
 from sidecar.search.options import MAX_WINDOW_SIZE
+from sidecar.search.request.scanning import plain_size
 from sidecar.search.threads import offload
 from sidecar.search.wire.bodies import plain_body
 from sidecar.search.wire.jsontext import Json, check_depth, decode_for_reading, encode
@@ -38,10 +39,11 @@ def plain_request(request: Request, limits: Limits) -> Request:
 
 async def answer_cluster(request: Request, clusterer: Clusterer, config: SearchConfig) -> Reply:
     deadline = time.monotonic() + config.time_budget
+    size = plain_size(request, config.limits)
     with clusterer.admission() as admitted:
         if not admitted:
             raise Overloaded
-        documents, query, options = await offload(_parse, request, config)
+        documents, query, options = await offload(_parse, request, config, size=size)
         result = await clusterer.cluster(documents, query, options, deadline)
     pretty = Target.parse(request.target).flag("pretty")
     return Reply(200, JSON_HEADERS, await offload(lambda: encode(result.to_dict(), pretty=pretty)))

@@ -1,17 +1,16 @@
 """The way in: which requests are the sidecar's, and who answers each."""
 
-from sidecar.errors import InvalidInput
 from sidecar.search.carrot2 import answer as carrot2
 from sidecar.search.clusterer import Clusterer
-from sidecar.search.config import Limits, SearchConfig
+from sidecar.search.config import SearchConfig
 from sidecar.search.pipeline import Pipeline
 from sidecar.search.request import asynchronous, templates
 from sidecar.search.request.recognition import Endpoint, Recognised, recognise
-from sidecar.search.threads import SMALL_INPUT, offload
+from sidecar.search.request.scanning import plain_size
+from sidecar.search.threads import offload
 from sidecar.search.topic_fields.other_requests import list_fields, pass_on, with_plain_queries
 from sidecar.search.topic_fields.searches import Searches
-from sidecar.search.wire.bodies import opening
-from sidecar.search.wire.messages import Backend, Reply, Request, header
+from sidecar.search.wire.messages import Backend, Reply, Request
 
 
 class SearchService:
@@ -23,7 +22,7 @@ class SearchService:
     async def recognise(self, endpoint: Endpoint, request: Request) -> Recognised | None:
         """None means that the same bytes are relayed. Raises InvalidInput if the body cannot be read."""
         limits = self._config.limits
-        return await offload(recognise, endpoint, request, limits, size=_plain_size(request, limits))
+        return await offload(recognise, endpoint, request, limits, size=plain_size(request, limits))
 
     async def answer(self, recognised: Recognised) -> Reply:
         """Raises InvalidInput for a bad request, and BackendError if the caller's own search fails."""
@@ -47,14 +46,3 @@ class SearchService:
                 return await carrot2.answer(self._backend, self._config, self.clusterer, request)
             case Endpoint.ALGORITHMS:
                 return carrot2.list_algorithms(recognised.request)
-
-
-def _plain_size(request: Request, limits: Limits) -> int:
-    """The size of the body, decompressed. One that inflates beyond a small size may reach the limit."""
-    if not header(request.headers, "content-encoding"):
-        return len(request.body) + len(request.target)
-    try:
-        size = len(opening(request.headers, request.body[:SMALL_INPUT], SMALL_INPUT + 1))
-    except InvalidInput:
-        return len(request.body)
-    return size if max(size, len(request.body)) <= SMALL_INPUT else limits.body_size

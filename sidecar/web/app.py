@@ -14,7 +14,7 @@ from sidecar.search.cluster_api import answer_cluster, plain_request
 from sidecar.search.clusterer import Clusterer
 from sidecar.search.config import SearchConfig
 from sidecar.search.metasearch.service import Metasearch
-from sidecar.search.request.scanning import hold_parsed
+from sidecar.search.request.scanning import hold_parsed, plain_size
 from sidecar.search.service import SearchService
 from sidecar.search.threads import offload
 from sidecar.search.wire.messages import Reply
@@ -87,7 +87,8 @@ def _add_clustering(
 
     @own.post("/metasearch")
     async def search_sources() -> Response:
-        plain = await offload(plain_request, _caller().as_request(), config.limits)
+        sent = _caller().as_request()
+        plain = await offload(plain_request, sent, config.limits, size=plain_size(sent, config.limits))
         await offload(hold_parsed, plain.body, config.limits, size=len(plain.body))
         return _response(await metasearch.answer(plain))
 

@@ -93,7 +93,7 @@ class Caller:
         if self.method != "HEAD" and reply.rest is None:
             headers = [header for header in headers if header[0] != b"content-length"]
             headers.append((b"content-length", b"%d" % len(reply.body)))
-        self.warned = _warns(headers)
+        self.warned = any(name == b"warning" and b" shoc-sidecar " in text for name, text in headers)
         await self.start(reply.status, headers)
         await self._write_held(reply.body, more=reply.rest is not None)
         if reply.rest:
@@ -106,19 +106,21 @@ class Caller:
         """Let another ASGI application answer, once the body has been read. Its scope has this `caller`."""
         path, _, query = self.target.partition(b"?")
         scope = self._scope | {"caller": self, "headers": self.headers}
-        scope |= {"path": unquote(path), "query_string": _ascii(query)}
+        scope |= {"path": unquote(path), "query_string": quote(query, safe=string.punctuation).encode()}
+        messages: list[Message] = []
 
         async def receive() -> Message:
             return {"type": "http.request", "body": self.body, "more_body": False}
 
-        async def send(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                self.status, self.warned = message["status"], _warns(message["headers"])
-                await self._send(message)
-            else:
-                await self._write_held(message["body"], more=message.get("more_body", False))
+        async def collect(message: Message) -> None:
+            messages.append(message)
 
-        await application(scope, receive, send)
+        # The answer is collected first, so that a slow client holds none of the application's threads.
+        await application(scope, receive, collect)
+        head, *parts = messages
+        await self.reply(
+            Reply(head["status"], as_text(head["headers"]), b"".join(part["body"] for part in parts))
+        )
 
     @contextmanager
     def while_connected(self) -> Iterator[None]:
@@ -186,11 +188,3 @@ class Caller:
         self.whole = not message["more_body"]
         data: bytes = message["body"]
         return data
-
-
-def _ascii(query: bytes) -> bytes:
-    return quote(query, safe=string.punctuation).encode()
-
-
-def _warns(headers: RawHeaders) -> bool:
-    return any(name == b"warning" and b" shoc-sidecar " in text for name, text in headers)

@@ -1,10 +1,18 @@
 """No one sees more than they could without the sidecar."""
 
 import ssl
+from contextlib import nullcontext
 
 import pytest
 import trustme
+import uvloop
 
+from sidecar.errors import BackendError
+from sidecar.search.wire.messages import Request
+from sidecar.settings import load_settings
+from sidecar.web.backend.node import Timeouts
+from sidecar.web.backend.tls import towards_backend
+from sidecar.web.backend.upstream import Upstream
 from tests.serving import running_sidecar
 from tests.web.wire import Exchange, call, call_raw, stand_in
 
@@ -155,22 +163,32 @@ def server_context(authority, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "trusted", "verify", "status"),
+    ("name", "trusted", "verify", "accepted"),
     [
-        ("127.0.0.1", False, None, 502),
-        ("127.0.0.1", True, None, 200),
-        ("other.example", True, None, 502),
-        ("other.example", True, "certificate", 200),
-        ("other.example", False, "none", 200),
+        ("127.0.0.1", False, None, False),
+        ("127.0.0.1", True, None, True),
+        ("other.example", True, None, False),
+        ("other.example", True, "certificate", True),
+        ("other.example", False, "none", True),
     ],
 )
-def test_the_backends_certificate_is_verified(pki, name, trusted, verify, status):
+def test_the_backends_certificate_is_verified(pki, name, trusted, verify, accepted):
     authority, folder = pki
-    flags = ["--backend-ca-bundle", folder / "ca.pem"] * trusted + ["--backend-verify", verify] * bool(verify)
-    with stand_in(server_context(authority, name)) as node, running_sidecar(node.url, *flags) as sidecar:
-        answer = call(sidecar.url, "POST", "/_bulk", b"x" * 1_000_000)
-        assert answer.status == status
-        assert (b"certificate" in answer.body) == (status == 502) == (node.seen == [])
+
+    async def upload(url):
+        flags = {
+            "backend": url,
+            "backend_verify": verify,
+            "backend_ca_bundle": str(folder / "ca.pem") if trusted else None,
+        }
+        upstream = Upstream([url], towards_backend(load_settings(None, {}, flags)), Timeouts(60, 60, None))
+        return await upstream.send(Request("POST", "/_bulk", (), b"x" * 1_000_000))
+
+    with stand_in(server_context(authority, name)) as node:
+        node.behave(lambda exchange: exchange.reply(headers={"Connection": "close"}))
+        with nullcontext() if accepted else pytest.raises(BackendError, match="certificate"):
+            assert uvloop.run(upload(node.url)).status == 200
+        assert len(node.seen) == accepted
 
 
 def test_mutual_tls_on_both_sides(pki):

@@ -4,11 +4,12 @@ import re
 import zlib
 
 from sidecar.deadline import check_time
-from sidecar.errors import TooLarge
+from sidecar.errors import InvalidInput, TooLarge
 from sidecar.search.config import Limits
 from sidecar.search.memory import hold
-from sidecar.search.wire.bodies import inflater
-from sidecar.search.wire.messages import Headers
+from sidecar.search.threads import SMALL_INPUT
+from sidecar.search.wire.bodies import inflater, opening
+from sidecar.search.wire.messages import Headers, Request, header
 
 # None of these shapes occurs in an ordinary search.
 _UNMISTAKABLE = re.compile(
@@ -26,6 +27,17 @@ _BYTES_A_VALUE = 250  # a query is copied once or twice
 _PIECE = 256 * 1024
 _OVERLAP = 1024  # a sign may straddle two pieces
 _MOST_BYTES = 128 * 1024 * 1024  # the backend refuses a body over 100 MB, unless it is set otherwise
+
+
+def plain_size(request: Request, limits: Limits) -> int:
+    """The size of the body, decompressed. One that inflates beyond a small size may reach the limit."""
+    if not header(request.headers, "content-encoding"):
+        return len(request.body) + len(request.target)
+    try:
+        size = len(opening(request.headers, request.body[:SMALL_INPUT], SMALL_INPUT + 1))
+    except InvalidInput:
+        return len(request.body)
+    return size if max(size, len(request.body)) <= SMALL_INPUT else limits.body_size
 
 
 def hold_parsed(body: bytes, limits: Limits, *, lines: bool = False) -> None:
