@@ -1,4 +1,4 @@
-"""Whole labelled collections: reading them, and loading them into an index. docs/quality.md has the format."""
+"""Read whole labelled collections, and load them into an index. docs/quality.md has the format."""
 
 import gzip
 import json

@@ -6,17 +6,14 @@ import click
 import numpy as np
 
 from sidecar.clustering.documents import read_documents
-from sidecar.clustering.fitting import fit
-from sidecar.clustering.job import Job
-from sidecar.clustering.methods.orthogonal import decompose
+from sidecar.clustering.methods.published import KeyTerms, decompose
+from sidecar.clustering.model import counted
 from sidecar.clustering.options import ClusterOptions
+from sidecar.clustering.pipeline import fit
 from sidecar.clustering.sample import read_sample
 from sidecar.clustering.som import train_map
-from sidecar.clustering.terms.candidates import judge_phrases
-from sidecar.clustering.terms.features import fit_features
-from sidecar.clustering.terms.phrases import find_phrases
 from sidecar.demo import corpus
-from sidecar.text.patterns import Patterns
+from sidecar.text.keys import keys_of
 
 COLOURS = {
     "numpy.polynomial": "#0072b2",
@@ -35,7 +32,7 @@ OPTIONS = ClusterOptions(sample_size=len(COLOURS) * HITS_EACH, map=True)
 def main(out):
     packages, documents = _hits()
     matrix = _binary_matrix(documents)
-    model, places = fit(documents, Job("", OPTIONS, None))
+    model, places = fit(documents, "", OPTIONS, None)
     reduced = matrix @ decompose(matrix, quality=1, max_rank=RANK).term_vectors
     shapes, left = [], 10
     stages = {
@@ -74,11 +71,8 @@ def _hits():
 
 def _binary_matrix(documents):
     sample = read_sample(documents, OPTIONS, None)[1]
-    tokens = sample.hits.tokens
-    phrases = find_phrases(tokens)
-    candidates = judge_phrases(tokens, phrases, tokens.keys[:0], Patterns.of(()))
-    features = fit_features(sample.hits, phrases, candidates, None)[1]
-    return features.terms.presence()[sample.places]
+    hits = counted(sample.hits, keys_of([]))
+    return KeyTerms.of(hits).matrix(hits)[sample.places]
 
 
 def _purity(cells, packages):

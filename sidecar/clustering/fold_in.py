@@ -1,4 +1,4 @@
-"""The window: the sample, and the hits that have been folded into its topics so far."""
+"""Place the hits past the sample in its topics, with no new decomposition, and choose the topics to show."""
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -10,86 +10,134 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from sidecar.clustering.documents import Documents, check_ids, read_documents
-from sidecar.clustering.job import Job
-from sidecar.clustering.late_topics import Claims, LateTopics
-from sidecar.clustering.methods.grouping import sizes_of
-from sidecar.clustering.model import Model, Node
-from sidecar.clustering.result import Membership, Result, Topic, TopicMap, memberships, topics_of
+from sidecar.clustering.late_topics import Claims, Fit, LateTopics
+from sidecar.clustering.methods.grouping import Placement
+from sidecar.clustering.model import Model, NamedGroup
+from sidecar.clustering.options import ClusterOptions
+from sidecar.clustering.result import JOINER, Membership, Result, Topic, TopicMap, memberships
 from sidecar.clustering.som import SelfOrganisingMap, train_map
 from sidecar.deadline import check_time
+from sidecar.text.tokens import Tokens
+
+LOOSE = 0.4  # the strength up to which a late topic may claim a hit
 
 
-class Window(Struct, frozen=True, dict=True):
-    """Its state depends on the order of the hits alone, never on the batches that they came in."""
+class FoldIn(Struct, frozen=True, dict=True):
+    """All hits so far. The state depends on their order alone, never on the batches that they came in."""
 
-    job: Job
+    options: ClusterOptions
     model: Model
-    sampled: int
+    sample: Documents
     strengths: NDArray[np.float32]  # (hits, the model's columns)
     late: LateTopics
     som: SelfOrganisingMap | None
     cells: list[tuple[int, int]]
 
     @staticmethod
-    def of_sample(job: Job, model: Model, sample: Documents, places: NDArray[np.intp]) -> "Window":
-        som = train_map(model.sample.coordinates) if job.options.map else None
+    def of_sample(
+        options: ClusterOptions, model: Model, sample: Documents, places: NDArray[np.intp], fit_leftovers: Fit
+    ) -> "FoldIn":
+        som = train_map(model.sample.coordinates) if options.map else None
         cells = som.cells(model.sample.coordinates[places]) if som else []
-        late = LateTopics(sample, places, sample[:0])
-        return Window(job, model, len(places), model.sample.strengths[places], late, som, cells)
+        late = LateTopics.after(sample, places, fit_leftovers)
+        return FoldIn(options, model, sample, model.sample.strengths[places], late, som, cells)
 
-    def extended(self, documents: Documents) -> "Window":
+    def extended(self, documents: Documents) -> "FoldIn":
         strengths, cells, late, offset = [self.strengths], list(self.cells), self.late, len(self.strengths)
         for batch in documents.batches():
             check_time()
-            hits = self.model.reading.read(batch)
-            placed, leftovers = self.model.fold_in(hits)
+            placed, leftovers = self._place(batch)
             strengths.append(placed.strengths)
             cells += self.som.cells(placed.coordinates) if self.som else []
-            late = late.extended(batch, hits, leftovers, offset, self.model, self.job)
+            late = late.extended(batch, leftovers, offset, self.model)
             offset += len(batch)
         return replace(self, strengths=np.concatenate(strengths), late=late, cells=cells)
 
     def result(self, ids: tuple[Any, ...]) -> Result:
         topics, som = self._topics(self.strengths, self.late.claims), self.som
         topic_map = TopicMap(som.width, som.height, som.u_matrix(), self.cells) if som else None
-        return Result(ids, topics, self.model.reading.languages, self.sampled, topic_map, self)
+        return Result(ids, topics, self.model.reading.languages, len(self.sample), topic_map, self)
 
     def fold_in(self, result: Result, documents: Iterable[Mapping[str, Any]]) -> Result:
-        more_ids, content = read_documents(documents, self.job.options, len(result.ids))
+        more_ids, content = read_documents(documents, self.options, len(result.ids))
         ids = (*result.ids, *more_ids)
         check_ids(ids)
         return self.extended(content).result(ids)
 
     def assign(self, documents: Iterable[Mapping[str, Any]]) -> list[list[Membership]]:
         found = []
-        for batch in read_documents(documents, self.job.options)[1].batches():
-            hits = self.model.reading.read(batch)
-            placed, leftovers = self.model.fold_in(hits)
-            claims = self.late.claims_on(batch, hits, leftovers)
-            found += memberships(self._topics(placed.strengths, claims), np.arange(len(batch)))
+        for batch in read_documents(documents, self.options)[1].batches():
+            placed, leftovers = self._place(batch)
+            topics = self._topics(placed.strengths, self.late.claims_on(batch, leftovers))
+            found += memberships(topics, np.arange(len(batch)))
         return found
 
+    def sample_tokens(self) -> Tokens:
+        return self.model.reading.clean(self.model.reading.read(self.sample)).tokens
+
+    def _place(self, batch: Documents) -> tuple[Placement, NDArray[np.intp]]:
+        """The hits' places, and the leftovers: those firmly in no topic that are no copy of a sampled hit."""
+        placed, is_copy = self.model.fold_in(batch)
+        firmest = placed.strengths[:, [root.column for root in self.model.roots]].max(axis=1, initial=0)
+        return placed, ((firmest <= LOOSE) & ~is_copy).nonzero()[0]
+
     def _topics(self, strengths: NDArray[np.float32], claims: Claims | None) -> tuple[Topic, ...]:
-        roots, late_roots = self._shown
-        if claims is None:
-            return topics_of(roots, np.arange(len(strengths)), strengths)
-        topics = topics_of(roots, np.arange(len(strengths)), claims.taken_from(strengths, late_roots))
-        return topics + topics_of(late_roots, *claims, first_number=len(topics) + 1)
+        return _filled(self._shown, self._joined(strengths, claims))
+
+    def _joined(self, strengths: NDArray[np.float32], claims: Claims | None) -> NDArray[np.float32]:
+        """(the columns of both models, hits). A loosely held hit leaves for the late topic that claims it."""
+        if not (late := self.late.model):
+            return np.ascontiguousarray(strengths.T)
+        count = strengths.shape[1]
+        joined = np.zeros((count + late.sample.strengths.shape[1], len(strengths)), np.float32)
+        joined[:count] = strengths.T
+        if claims:
+            is_claimed = claims.strengths[:, [root.column for root in late.roots]].any(axis=1)
+            joined[:count, claims.positions[is_claimed]] = 0
+            joined[count:, claims.positions] = claims.strengths.T
+        return joined
 
     @cached_property
-    def _shown(self) -> tuple[tuple[Node, ...], tuple[Node, ...]]:
-        """The fitted and the late topics that hold `min_doc_count` of the window's hits."""
-        least, strengths = self.job.options.min_doc_count, self.strengths
-        late_roots: tuple[Node, ...] = ()
-        if self.late.model and (claims := self.late.claims):
-            late_roots = _large_enough(self.late.model.roots, sizes_of(claims.strengths), least)
-            strengths = claims.taken_from(strengths, late_roots)
-        return _large_enough(self.model.roots, sizes_of(strengths), least), late_roots
+    def _shown(self) -> tuple[NamedGroup, ...]:
+        """The largest topics over all hits, fitted and late ones alike."""
+        late_roots = _shifted(self.late.model.roots, self.strengths.shape[1]) if self.late.model else ()
+        sizes = np.count_nonzero(self._joined(self.strengths, self.late.claims), axis=1).tolist()
+        return _largest(self.model.roots + late_roots, sizes, self.options)
 
 
-def _large_enough(nodes: tuple[Node, ...], sizes: list[int], least: int) -> tuple[Node, ...]:
+def _shifted(groups: tuple[NamedGroup, ...], by: int) -> tuple[NamedGroup, ...]:
+    return tuple(NamedGroup(column + by, label, _shifted(children, by)) for column, label, children in groups)
+
+
+def _largest(
+    groups: tuple[NamedGroup, ...], sizes: list[int], options: ClusterOptions
+) -> tuple[NamedGroup, ...]:
+    ranked = sorted(groups, key=lambda group: (-sizes[group.column], group.label.phrases))[: options.size]
     return tuple(
-        node._replace(children=_large_enough(node.children, sizes, least)) if node.children else node
-        for node in nodes
-        if sizes[node.column] >= least
+        NamedGroup(column, label, _largest(children, sizes, options))
+        for column, label, children in ranked
+        if sizes[column] >= options.min_doc_count
     )
+
+
+def _filled(
+    groups: tuple[NamedGroup, ...], strengths: NDArray[np.float32], prefix: str = ""
+) -> tuple[Topic, ...]:
+    """Give groups their members. `strengths` is (columns, hits)."""
+    topics = []
+    for column, label, children in groups:
+        id_, members = prefix + label.id, strengths[column].nonzero()[0]
+        score = max(round((len(members) / strengths.shape[1]) ** 0.5, 3), 0.001)
+        subtopics = _filled(children, strengths, f"{id_}.")
+        topics.append(
+            Topic(
+                id_,
+                JOINER.join(label.phrases),
+                label.phrases,
+                score,
+                members,
+                strengths[column, members],
+                subtopics,
+            )
+        )
+    return tuple(topics)

@@ -1,5 +1,6 @@
-"""Fitted topics, and fold-in: placing later hits in them without a new decomposition."""
+"""What a fit leaves behind: the tree of named groups, and the means to place later hits in it."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -7,37 +8,59 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.clustering.methods.grouping import Placement
-from sidecar.clustering.sample import RawHits, Reading
-from sidecar.clustering.terms.features import Features, FeatureSpace
+from sidecar.clustering.documents import Documents
+from sidecar.clustering.methods.grouping import CountedHits, Placement
+from sidecar.clustering.sample import Hits, Reading
+from sidecar.clustering.terms.counts import count_words, find_keys
 
-_LOOSE = 0.4  # the strength below which a late topic may claim a hit
 
-
-class Node(NamedTuple):
-    column: int  # of a Placement's strengths
+class Label(NamedTuple):
     phrases: tuple[str, ...]
-    score: float
-    children: tuple["Node", ...]
+    words: frozenset[int]  # the keys of the words that set its first phrase apart
+
+    @property
+    def id(self) -> str:
+        """The same for the same words, in any form and in any search."""
+        return f"{sum(self.words) >> 16 & 0xFFFFFFFF:08x}"
+
+    def repeats(self, other: "Label") -> bool:
+        return self.words <= other.words or other.words <= self.words or self.phrases == other.phrases
+
+
+class NamedGroup(NamedTuple):
+    column: int  # of a Placement's strengths
+    label: Label
+    children: tuple["NamedGroup", ...]
+
+
+def tree_of(parents: list[int], labels: dict[int, Label]) -> tuple[NamedGroup, ...]:
+    """The labelled groups at the top, each with those beneath it."""
+    children: defaultdict[int, list[NamedGroup]] = defaultdict(list)
+    # Children come after their parents, so from the last group back each one's children are ready.
+    for group in sorted(labels, reverse=True):
+        children[parents[group]].append(NamedGroup(group, labels[group], tuple(children[group])))
+    return tuple(children[-1])
+
+
+def counted(hits: Hits, muted: NDArray[np.uint64]) -> CountedHits:
+    return CountedHits(hits.tokens, count_words(hits.tokens, muted), hits.embeddings, hits.fingerprints)
 
 
 class Model(Struct, frozen=True):
-    roots: tuple[Node, ...]  # best first
+    roots: tuple[NamedGroup, ...]
     reading: Reading
-    space: FeatureSpace
-    place: Callable[[Features], Placement]
+    muted: NDArray[np.uint64]  # the keys of words that must not group hits
+    place: Callable[[CountedHits], Placement]
     fingerprints: NDArray[np.uint64]  # of the sample, ascending
     sample: Placement
 
-    def fold_in(self, raw: RawHits) -> tuple[Placement, NDArray[np.intp]]:
-        """The hits' places, and the leftovers: those firmly in no topic that are no copy of a sampled hit."""
-        hits = self.reading.clean(raw)
-        placed = self.place(self.space.features(hits))
+    def fold_in(self, documents: Documents) -> tuple[Placement, NDArray[np.bool_]]:
+        """The hits' places, and which of the hits are copies of sampled ones."""
+        hits = self.reading.clean(self.reading.read(documents))
+        placed = self.place(counted(hits, self.muted))
         # A sampled hit was placed without its likeness to itself, so a copy takes its place outright.
-        originals = self.fingerprints.searchsorted(hits.fingerprints)
-        copies = (self.fingerprints.take(originals, mode="clip") == hits.fingerprints).nonzero()[0]
-        placed.strengths[copies] = self.sample.strengths[originals[copies]]
-        placed.coordinates[copies] = self.sample.coordinates[originals[copies]]
-        firmest = placed.strengths.T[[root.column for root in self.roots]].max(axis=0, initial=0)
-        firmest[copies] = 1
-        return placed, (firmest <= _LOOSE).nonzero()[0]
+        originals = find_keys(self.fingerprints, hits.fingerprints)
+        is_copy = originals >= 0
+        placed.strengths[is_copy] = self.sample.strengths[originals[is_copy]]
+        placed.coordinates[is_copy] = self.sample.coordinates[originals[is_copy]]
+        return placed, is_copy

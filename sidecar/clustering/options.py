@@ -33,23 +33,27 @@ Synonyms = Annotated[
 class ClusterOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     sample_size: Annotated[
         Annotated[int, Meta(ge=1, le=MAX_SAMPLE_SIZE)],
-        Meta(description="The top hits, which are clustered. Later ones are folded in."),
-    ] = 100
+        Meta(description="How many hits the topics are found in. Later hits join those topics."),
+    ] = 300
     size: Annotated[
         Annotated[int, Meta(ge=1, le=MAX_TOPICS)],
-        Meta(description="Most top-level topics. Their number is otherwise found from the data."),
+        Meta(description="The most topics to show at a level. There are fewer if the hits have fewer."),
     ] = 15
-    depth: Annotated[Annotated[int, Meta(ge=1, le=5)], Meta(description="Levels in the tree.")] = 2
-    min_doc_count: Annotated[
-        Annotated[int, Meta(ge=1, le=10_000)], Meta(description="Fewest hits in a topic.")
+    depth: Annotated[
+        Annotated[int, Meta(ge=1, le=5)], Meta(description="The levels of the tree. 1 gives no subtopics.")
     ] = 2
-    language: Annotated[str, Meta(description="An ISO 639-1 code, or `auto` to detect it.")] = "auto"
+    min_doc_count: Annotated[
+        Annotated[int, Meta(ge=1, le=10_000)], Meta(description="The fewest hits that a topic may have.")
+    ] = 2
+    language: Annotated[
+        str, Meta(description="The hits' language as an ISO 639-1 code, or `auto` to detect it.")
+    ] = "auto"
     language_field: Annotated[
         FieldName | None, Meta(description="A field that holds each hit's language code.")
     ] = None
     query_hint: Annotated[
         Annotated[str, Meta(max_length=MAX_QUERY_LENGTH)] | None,
-        Meta(description="Words that are no topic by themselves. Taken from the query when unset."),
+        Meta(description="Words that must not be a topic by themselves. By default, the query's."),
     ] = None
     exclude_labels: Annotated[
         Dictionary,
@@ -62,31 +66,36 @@ class ClusterOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_f
         Synonyms,
         Meta(description='Groups that mean the same, each `["car", "automobile"]` or `"car, automobile"`.'),
     ] = ()
-    semantic: Annotated[bool, Meta(description="Use word vectors beside shared phrases.")] = True
+    semantic: Annotated[
+        bool, Meta(description="Whether word vectors also join hits that use different words.")
+    ] = True
     vector_field: Annotated[
-        FieldName | None, Meta(description="A field that holds each hit's embedding, to use instead.")
+        FieldName | None,
+        Meta(description="A field that holds each hit's embedding, to use instead of word vectors."),
     ] = None
     method: Annotated[
         Literal["rotated", "orthogonal", "signature"],
-        Meta(description="`orthogonal` is SHOC as published; `signature` joins hits by their rank-k rows."),
+        Meta(description="How hits are grouped. `orthogonal` and `signature` follow two papers."),
     ] = "rotated"
     quality: Annotated[
         Fraction | None,
-        Meta(description="q*: how much of the matrix to keep. Higher gives more topics. Set per method."),
+        Meta(description="How much detail of the hits to keep. Lower gives fewer topics."),
     ] = None
     strength: Annotated[
         Fraction | None,
-        Meta(description="t: how firmly a hit must belong. Higher gives purer topics. Set per method."),
+        Meta(description="How firmly a hit must belong to a topic. Higher gives purer topics."),
     ] = None
     merge_threshold: Annotated[
         Fraction | None,
-        Meta(description="t1: how alike two topics must be to merge. Set per method."),
+        Meta(description="How alike two topics must be to merge. Higher gives finer topics."),
     ] = None
     child_threshold: Annotated[
         Fraction | None,
-        Meta(description="t2: which topics become subtopics of another. Set per method."),
+        Meta(description="How closely the hits of a subtopic must belong together."),
     ] = None
-    map: Annotated[bool, Meta(description="Also return the self-organising map.")] = False
+    map: Annotated[
+        bool, Meta(description="Whether to return a map on which similar hits lie close together.")
+    ] = False
 
     def __post_init__(self) -> None:
         if self.language != "auto" and language_code(self.language) is None:

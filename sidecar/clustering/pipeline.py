@@ -1,17 +1,34 @@
-"""From documents to a result: fit topics to the sample, then fold in the rest."""
+"""The engine's recipe: fit topics to a sample of the documents, then fold in the rest."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache, partial
 from typing import Any
 
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
 from sidecar.clustering.documents import Documents, check_ids, read_documents
-from sidecar.clustering.fitting import fit
-from sidecar.clustering.fold_in import Window
-from sidecar.clustering.job import Job
+from sidecar.clustering.fold_in import FoldIn
+from sidecar.clustering.methods import orthogonal, signature
+from sidecar.clustering.methods.grouping import CountedHits, Grouping
+from sidecar.clustering.methods.rotated import method as rotated
+from sidecar.clustering.model import Model, counted, tree_of
+from sidecar.clustering.naming.candidates import find_candidates
+from sidecar.clustering.naming.keywords import find_keywords, weighed_by_meaning
+from sidecar.clustering.naming.labels import Labeller
+from sidecar.clustering.naming.significance import Contingency, worth_naming
 from sidecar.clustering.options import MAX_QUERY_LENGTH, ClusterOptions
-from sidecar.clustering.result import Result
-from sidecar.deadline import until
+from sidecar.clustering.result import JOINER, Result
+from sidecar.clustering.sample import read_sample
+from sidecar.clustering.terms.counts import ubiquitous
+from sidecar.deadline import check_time, until
 from sidecar.errors import InvalidInput
-from sidecar.text.vectors import WordVectors
+from sidecar.text.patterns import Patterns, is_pattern
+from sidecar.text.tokens import stem_keys
+from sidecar.text.vectors import WordVectors, english_vectors
+
+_MOST_FITS = 3  # when excluded labels keep coming up
 
 
 def cluster_documents(
@@ -26,7 +43,6 @@ def cluster_documents(
     if not isinstance(query, str | None):
         raise InvalidInput(f"[query] is a {type(query).__name__}. Use text.")
     hint = (query or "") if options.query_hint is None else options.query_hint
-    job = Job(hint[:MAX_QUERY_LENGTH], options, vectors)
     ids, content = read_documents(documents, options)
     check_ids(ids)
     sample, rest = content[: options.sample_size], content[options.sample_size :]
@@ -38,6 +54,84 @@ def cluster_documents(
 
     with until(deadline):
         # One blank hit stands in for none, so that even an empty result can take more in.
-        model, places = fit(sample if ids else Documents([""], [""], [], []), job)
-        window = Window.of_sample(job, model, sample, places[: len(sample)])
-        return window.extended(rest).result(tuple(ids))
+        model, places = fit(
+            sample if ids else Documents([""], [""], [], []), hint[:MAX_QUERY_LENGTH], options, vectors
+        )
+        # A late topic must show in shared words, which also spares pooling each leftover's vectors twice.
+        fit_leftovers = partial(
+            fit, query="", options=replace(options, map=False, semantic=False), vectors=None, main=model
+        )
+        folded = FoldIn.of_sample(options, model, sample, places[: len(sample)], fit_leftovers)
+        return folded.extended(rest).result(tuple(ids))
+
+
+def fit(
+    documents: Documents,
+    query: str,
+    options: ClusterOptions,
+    vectors: WordVectors | None,
+    main: Model | None = None,
+) -> tuple[Model, NDArray[np.intp]]:
+    """The model, and each document's row in its sample. Leftovers come with the `main` model."""
+    reading, sample = read_sample(documents, options, main.reading if main else None)
+    tokens, word_vectors = sample.hits.tokens, _word_vectors(options, vectors, reading.languages[0])
+    muted = main.muted if main else _query_keys(query, reading.languages)
+    hits = counted(sample.hits, muted)
+    to_mute = ubiquitous(hits.words, tokens.hit_count).tolist()
+
+    for _ in range(_MOST_FITS):
+        check_time()
+        if to_mute:
+            muted = np.append(muted, np.array(to_mute, np.uint64))
+            hits = counted(sample.hits, muted)
+        grouping = _group(hits, sample.weights, options, word_vectors)
+        check_time()
+
+        words = hits.words.shared()
+        table = Contingency.of(grouping, words)
+        keywords = find_keywords(
+            words, grouping, table, worth_naming(grouping, table, sample.weights, options)
+        )
+        if word_vectors and grouping.centres is not None:
+            keywords = weighed_by_meaning(keywords, tokens, grouping.centres, word_vectors)
+        candidates = find_candidates(tokens, words, keywords)
+        labeller = Labeller(tokens, words, table, frozenset(muted.tolist()), _excluded_labels(options))
+        # What must not name a group must not hold it together either, so its hits are grouped anew.
+        if not (to_mute := labeller.excluded_words(candidates)):
+            break
+
+    roots = tree_of(grouping.parents, labeller.label_groups(candidates))
+    return Model(roots, reading, muted, grouping.place, hits.fingerprints, grouping.sample), sample.places
+
+
+def _group(
+    hits: CountedHits, weights: NDArray[np.float64], options: ClusterOptions, word_vectors: WordVectors | None
+) -> Grouping:
+    match options.method:
+        case "rotated":
+            return rotated.group(hits, weights, options, word_vectors)
+        case "orthogonal":
+            return orthogonal.group(hits, options)
+        case "signature":
+            return signature.group(hits, options)
+
+
+def _word_vectors(options: ClusterOptions, vectors: WordVectors | None, language: str) -> WordVectors | None:
+    if not options.semantic or options.vector_field or options.method != "rotated":
+        return None
+    if vectors and vectors.covers(language):
+        return vectors
+    return english_vectors() if language == "en" else None
+
+
+@lru_cache(maxsize=256)
+def _query_keys(query: str, languages: tuple[str, ...]) -> NDArray[np.uint64]:
+    """The stems of the query's words, as each of the hits' languages would make them."""
+    return np.array([key for code in languages for key in stem_keys([query], code)[0]], np.uint64)
+
+
+def _excluded_labels(options: ClusterOptions) -> Patterns:
+    """To exclude a label of two phrases is to exclude both."""
+    labels = options.exclude_labels
+    halves = [half for label in labels if not is_pattern(label) for half in label.split(JOINER)]
+    return Patterns.of((*labels, *halves))

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.clustering.model import Node
+from sidecar.text.tokens import Tokens
 
 OTHER_ID = "other"
 OTHER_TOPICS = "Other topics"
@@ -17,7 +17,7 @@ JOINER = ", "  # between the two phrases of a label
 
 
 class Topic(Struct, frozen=True, eq=False):
-    id: str  # its place in the tree, such as "1.2"
+    id: str  # a hash of its label's words, after its parent's id and a dot
     label: str
     phrases: tuple[str, ...]
     score: float
@@ -40,12 +40,14 @@ class TopicMap:
     cells: list[tuple[int, int]]  # each document's (x, y)
 
 
-class Fit(Protocol):
+class Fitted(Protocol):
     """What a result keeps of its making, to take in more documents."""
 
     def fold_in(self, result: "Result", documents: Iterable[Mapping[str, Any]]) -> "Result": ...
 
     def assign(self, documents: Iterable[Mapping[str, Any]]) -> list[list[Membership]]: ...
+
+    def sample_tokens(self) -> Tokens: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +57,7 @@ class Result:
     languages: tuple[str, ...]  # the main one first
     sampled: int
     map: TopicMap | None
-    _fit: Fit = field(repr=False)
+    _fit: Fitted = field(repr=False)
 
     @property
     def language(self) -> str:
@@ -91,6 +93,10 @@ class Result:
         """The topics of the documents at these positions, parents before their subtopics."""
         return memberships(self.topics, np.fromiter(positions, np.intp))
 
+    def sample_tokens(self) -> Tokens:
+        """The sampled documents as the engine read them, in their order."""
+        return self._fit.sample_tokens()
+
     def to_dict(self) -> dict[str, Any]:
         clusters = [self._describe(topic) for topic in self.with_other_topics]
         if len(self.other):
@@ -121,23 +127,6 @@ class Result:
             "documents": list(map(self.ids.__getitem__, topic.members.tolist())),
             "clusters": [self._describe(subtopic) for subtopic in topic.subtopics],
         }
-
-
-def topics_of(
-    nodes: Sequence[Node],
-    positions: NDArray[np.intp],
-    strengths: NDArray[np.float32],
-    prefix: str = "",
-    first_number: int = 1,
-) -> tuple[Topic, ...]:
-    """Give nodes their members. `strengths` has a row for each of `positions`."""
-    topics = []
-    for number, (column, phrases, score, children) in enumerate(nodes, first_number):
-        id_, own = f"{prefix}{number}", strengths[:, column]
-        rows = (own > 0).nonzero()[0]
-        subtopics = topics_of(children, positions, strengths, f"{id_}.") if children else ()
-        topics.append(Topic(id_, JOINER.join(phrases), phrases, score, positions[rows], own[rows], subtopics))
-    return tuple(topics)
 
 
 def memberships(topics: Sequence[Topic], positions: NDArray[np.intp]) -> list[list[Membership]]:

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.clustering.terms.embeddings import SCALE, directions_of, unit_rows
+from sidecar.clustering.terms.embeddings import SCALE, rounded, unit_rows
 
 _EPOCHS = 16
 _SEED = 0
@@ -18,7 +18,7 @@ class SelfOrganisingMap(Struct, frozen=True):
     def cells(self, coordinates: NDArray[np.float32]) -> list[tuple[int, int]]:
         """Each hit's (x, y)."""
         # Rounding makes the products exact, so a hit's cell does not depend on its batch.
-        nearest = _nearest(directions_of(coordinates), np.rint(self.codebook * SCALE))
+        nearest = _nearest(rounded(coordinates), np.rint(self.codebook * SCALE))
         return [(cell % self.width, cell // self.width) for cell in nearest.tolist()]
 
     def u_matrix(self) -> list[list[float]]:

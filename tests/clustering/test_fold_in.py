@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sidecar
-from sidecar.clustering import fitting
+from sidecar.clustering import pipeline
 from tests.clustering.subjects import BRANCHES, hits, subjects_of, topics, twelve
 
 METHODS = ["rotated", "orthogonal", "signature"]
@@ -15,9 +15,9 @@ REST = hits(1, ["bread"], bread=20, stars=20, piano=70, roses=50) + twelve()[6:]
 def test_later_hits_join_the_fitted_topics_without_a_new_decomposition(monkeypatch):
     result = sidecar.cluster(hits(bread=15, stars=15))
     before = result.to_dict()
-    monkeypatch.setitem(fitting._METHODS, "rotated", None)
+    monkeypatch.setattr(pipeline, "_group", None)
     larger = result.fold_in(hits(1, bread=40, stars=25))
-    assert [topic.label for topic in larger.topics] == [topic.label for topic in result.topics]
+    assert {topic.id: topic.label for topic in larger.topics} == {t.id: t.label for t in result.topics}
     assert sorted(map(dict, map(subjects_of, topics(larger))), key=str) == [{"bread": 55}, {"stars": 40}]
     assert (larger.sampled, larger.folded_in) == (30, 65)
     assert result.to_dict() == before
@@ -45,7 +45,8 @@ def test_a_copy_of_a_sampled_hit_lands_where_that_hit_did(method):
 
 def test_topics_that_appear_only_past_the_sample_are_found():
     fitted = sidecar.cluster(SAMPLE)
-    late = topics(fitted.fold_in(REST))[len(fitted.topics) :]
+    known = {topic.id for topic in fitted.topics}
+    late = [topic for topic in topics(fitted.fold_in(REST)) if topic["id"] not in known]
     assert [(topic["phrases"][0], subjects_of(topic)) for topic in late] == [
         ("Piano Lessons", {"piano": 70}),
         ("Rose Garden", {"roses": 50}),
@@ -54,7 +55,7 @@ def test_topics_that_appear_only_past_the_sample_are_found():
 
 def test_a_single_late_topic_is_found():
     result = sidecar.cluster(hits(bread=20, stars=20)).fold_in(hits(piano=25))
-    assert [(topic["phrases"][0], subjects_of(topic)) for topic in topics(result)[2:]] == [
+    assert [(topic["phrases"][0], subjects_of(topic)) for topic in topics(result)[:1]] == [
         ("Piano Lessons", {"piano": 25})
     ]
 
@@ -66,8 +67,9 @@ def test_a_late_topic_gets_subtopics_where_its_hits_differ():
     assert sorted(map(sorted, branches)) == [[branch] for branch in sorted(BRANCHES)]
 
 
-def test_late_topics_respect_size():
-    assert len(sidecar.cluster(hits(bread=20, stars=20), size=3).fold_in(REST).topics) == 3
+def test_size_keeps_the_largest_topics_of_all_hits_wherever_they_were_found():
+    result = sidecar.cluster(hits(bread=20, stars=15, taxes=4), size=3).fold_in(hits(1, taxes=40, piano=30))
+    assert [subjects_of(topic) for topic in topics(result)] == [{"taxes": 44}, {"piano": 30}, {"bread": 20}]
 
 
 def test_assign_agrees_with_fold_in_and_changes_nothing():

@@ -98,7 +98,7 @@ def test_an_exact_exclusion_spares_longer_labels():
 
 
 def test_a_label_of_two_phrases_can_be_excluded_as_it_is_shown():
-    titles = ["Kelp, urchin, fjord", "Urchin, quokka, kelp", "Zither, kelp, urchin"]
+    titles = ["Kelp, urchin, fjord", "Urchin, quokka", "Zither, kelp, urchin", "Kelp, marzipan"]
     assert set(label_of(*titles).split(", ")) == {"Kelp", "Urchin"}
     assert label_of(*titles, exclude_labels=[label_of(*titles)]) is None
 

@@ -113,6 +113,6 @@ def test_a_language_that_appears_only_past_the_sample_gets_a_late_topic():
     german = [{"title": f"Die Katzen und der Hund sind {place}"} for place in places]
     german += [{"title": f"Warum die Katze nicht {place} ist"} for place in places]
     result = sidecar.cluster(hits(bread=10, stars=10)).fold_in(german)
-    late = result.topics[2:]
+    late = [topic for topic in result.topics if topic.members[-1] >= 20]
     assert {position for topic in late for position in topic.members.tolist()} == set(range(20, 32))
     assert {"und", "die", "der"}.isdisjoint(" ".join(t.label for t in late).lower().replace(",", "").split())

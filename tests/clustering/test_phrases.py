@@ -1,12 +1,12 @@
 from collections import defaultdict
+from itertools import pairwise
 
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sidecar.clustering.naming.spelling import Wording
-from sidecar.clustering.terms.candidates import GRADE_WEIGHTS
-from sidecar.clustering.terms.phrases import MAX_WORDS, MIN_STABILITY, find_phrases
-from sidecar.clustering.terms.term_matrix import weigh_terms
+from sidecar.clustering.terms.counts import count_words
+from sidecar.clustering.terms.phrases import MAX_WORDS, MIN_STABILITY, count_phrases, key_phrases
+from sidecar.text.keys import keys_of
 from sidecar.text.tokens import tokenise
 
 WORDS = ["red", "fox", "elk", "cub"]
@@ -15,18 +15,25 @@ samples = st.lists(st.tuples(fields, fields), min_size=1, max_size=6)
 
 
 def read(sample):
-    tokens = tokenise([tuple(map(" ".join, hit)) for hit in sample], ("en",), ["en"] * len(sample))
-    return tokens, find_phrases(tokens)
+    return tokenise([tuple(map(" ".join, hit)) for hit in sample], ("en",), ["en"] * len(sample))
+
+
+def found_in(sample):
+    """The hits of each key phrase, by its first two words. Its key does not tell its length."""
+    tokens = read(sample)
+    counts = count_phrases(tokens, key_phrases(tokens, count_words(tokens, keys_of([])))).shared()
+    return sorted(
+        (tokens.written(counts.positions[start], 2), counts.hits[start:end].tolist())
+        for start, end in pairwise(counts.starts)
+    )
 
 
 def phrases_of(*hits):
-    tokens, phrases = read([([title], [snippet]) for title, snippet in hits])
-    wording = Wording(tokens, phrases)
-    return {wording.label(phrase).lower() for phrase in range(len(phrases)) if phrases.lengths[phrase] > 1}
+    return {text.lower() for text, _ in found_in([([title], [snippet]) for title, snippet in hits])}
 
 
 def brute_force(sample):
-    """Each key phrase with the number of its hits, straight from the definitions."""
+    """Each key phrase with its hits, straight from the definitions."""
     uses = defaultdict(list)
     for number, hit in enumerate(sample):
         for field in hit:
@@ -35,32 +42,19 @@ def brute_force(sample):
                 for end in range(start + 1, min(start + MAX_WORDS + 1, len(padded))):
                     if "." not in padded[start:end]:
                         uses[tuple(padded[start:end])].append((number, padded[start - 1], padded[end]))
-    found = {}
+    found = []
     for words, places in uses.items():
         hits, befores, afters = map(set, zip(*places, strict=True))
         is_complete = all("." in side or len(side) > 1 for side in (befores, afters))
         either = len(uses.get(words[:-1], ())) + len(uses.get(words[1:], ())) - len(places)
-        if len(hits) > 1 and (len(words) == 1 or (is_complete and len(places) / either >= MIN_STABILITY)):
-            found[" ".join(words)] = len(hits)
-    return found
+        if len(hits) > 1 and len(words) > 1 and is_complete and len(places) / either >= MIN_STABILITY:
+            found.append((" ".join(words[:2]), sorted(hits)))
+    return sorted(found)
 
 
 @given(samples)
-def test_key_phrases_match_brute_force(sample):
-    tokens, phrases = read(sample)
-    wording = Wording(tokens, phrases)
-    found = {wording.label(phrase).lower(): phrases.hit_counts[phrase] for phrase in range(len(phrases))}
-    assert found == brute_force(sample)
-
-
-@given(samples)
-def test_fold_in_finds_the_same_occurrences_as_the_suffix_array(sample):
-    tokens, phrases = read(sample)
-    terms = weigh_terms(tokens, phrases, GRADE_WEIGHTS[tokens.grades], phrases.stabilities)
-    found = terms.find(tokens)
-    assert sorted(zip(found.terms, found.positions, strict=True)) == list(
-        zip(phrases.owners, phrases.positions, strict=True)
-    )
+def test_key_phrases_and_their_hits_match_brute_force(sample):
+    assert found_in(sample) == brute_force(sample)
 
 
 def test_no_phrase_crosses_a_sentence_a_field_or_a_hit():

@@ -1,4 +1,4 @@
-"""What every method hands back: a tree of groups, and the means to place any hit in it."""
+"""What every method is given, and what it hands back: a tree of groups and the means to place any hit."""
 
 from collections.abc import Callable
 
@@ -6,7 +6,15 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.clustering.terms.features import Features
+from sidecar.clustering.terms.counts import TermCounts
+from sidecar.text.tokens import Tokens
+
+
+class CountedHits(Struct, frozen=True):
+    tokens: Tokens
+    words: TermCounts
+    embeddings: NDArray[np.float32] | None  # (hits, dimensions) from `vector_field`
+    fingerprints: NDArray[np.uint64]
 
 
 class Placement(Struct, frozen=True):
@@ -17,10 +25,12 @@ class Placement(Struct, frozen=True):
 class Grouping(Struct, frozen=True):
     parents: list[int]  # each group's parent, which comes before it, or -1
     sample: Placement
-    place: Callable[[Features], Placement]  # row by row, so that batches do not matter
+    place: Callable[[CountedHits], Placement]  # hit by hit, so that batches do not matter
     mean_similarity: float = 1.0  # of two sampled hits, from a method that measures it
-    # From a method that induces its labels: for each group, (the vectors merged into it, terms).
-    label_weights: list[NDArray[np.float32]] | None = None
+    # (groups, dimensions), from a method that uses embeddings: the direction of each group's meaning.
+    centres: NDArray[np.float32] | None = None
+    # (groups, shared words), from a method that takes its labels from its singular vectors.
+    word_weights: NDArray[np.float32] | None = None
 
     @property
     def depths(self) -> list[int]:
@@ -29,9 +39,3 @@ class Grouping(Struct, frozen=True):
         for parent in self.parents:
             depths.append(0 if parent < 0 else depths[parent] + 1)
         return depths
-
-
-def sizes_of(strengths: NDArray[np.float32]) -> list[int]:
-    """How many members each group has."""
-    sizes: list[int] = np.add.reduce(strengths > 0).tolist()
-    return sizes

@@ -6,11 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from sidecar.clustering.methods.grouping import Grouping, Placement
-from sidecar.clustering.methods.hierarchy import organise
-from sidecar.clustering.methods.orthogonal import CHILD_THRESHOLD, MERGE_THRESHOLD, Decomposition, decompose
+from sidecar.clustering.methods.grouping import CountedHits, Grouping, Placement
+from sidecar.clustering.methods.published import Decomposition, KeyTerms, decompose, organise
 from sidecar.clustering.options import ClusterOptions
-from sidecar.clustering.terms.features import Features
 
 # The paper gives neither the rank nor the rounding.
 QUALITY = 0.65
@@ -25,11 +23,12 @@ def signatures(matrix: csr_array, svd: Decomposition, rounding: float) -> NDArra
     return np.asarray(matrix @ svd.term_vectors @ svd.term_vectors.T >= rounding - 1e-9)
 
 
-def group(features: Features, options: ClusterOptions) -> Grouping:
+def group(sample: CountedHits, options: ClusterOptions) -> Grouping:
+    terms = KeyTerms.of(sample)
     # The reconstruction is dense, and only frequent terms can survive its rounding.
-    hit_counts = np.bincount(features.terms.terms, minlength=features.terms.shape[1])
+    hit_counts = terms.vocabulary.hit_counts
     columns = np.sort(np.argsort(-hit_counts, kind="stable")[:MAX_TERMS])
-    matrix = features.terms.presence()[:, columns]
+    matrix = terms.matrix(sample)[:, columns]
     svd = decompose(matrix, options.quality or QUALITY, MAX_RANK)
     rounding = options.strength or ROUNDING
 
@@ -44,18 +43,14 @@ def group(features: Features, options: ClusterOptions) -> Grouping:
         likeness = shared / (hit_rows.sum(axis=1)[:, None] + patterns.sum(axis=1) - shared)
         return np.where(likeness >= 0.5, likeness, 0).astype(np.float32)
 
-    hierarchy = organise(
-        base_strengths(rows) > 0,
-        options.merge_threshold or MERGE_THRESHOLD,
-        options.child_threshold or CHILD_THRESHOLD,
-    )
+    hierarchy = organise(base_strengths(rows) > 0, options)
 
-    def place(hits: Features) -> Placement:
-        binary = hits.terms.presence()[:, columns]
+    def place(hits: CountedHits) -> Placement:
+        binary = terms.matrix(hits)[:, columns]
         strengths = hierarchy.strengths(base_strengths(signatures(binary, svd, rounding)))
         return Placement(strengths, (binary @ svd.term_vectors).astype(np.float32))
 
     weights = np.zeros((len(patterns), len(hit_counts)), np.float32)
     weights[:, columns] = patterns @ svd.term_vectors @ svd.term_vectors.T * patterns
-    label_weights = [weights[bases] for bases in hierarchy.bases]
-    return Grouping(hierarchy.parents, place(features), place, label_weights=label_weights)
+    word_weights = hierarchy.word_weights(weights[:, terms.word_columns])
+    return Grouping(hierarchy.parents, place(sample), place, word_weights=word_weights)

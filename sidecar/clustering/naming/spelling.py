@@ -5,7 +5,6 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from sidecar.clustering.terms.phrases import Phrases
 from sidecar.text.languages.codes import script_of
 from sidecar.text.languages.language import Grade, Language, language
 from sidecar.text.languages.stemming import ARABIC_PREFIX
@@ -22,22 +21,6 @@ _OPENING_WEIGHT, _GOVERNED_WEIGHT = 5, 0.2
 # A longer wording must be this much commoner, so that "Car" and "Cars" do not swap when one hit goes.
 _LEAD_OVER_THE_SHORTEST = 2
 _DELIBERATE_CASE = 3
-
-
-class Wording:
-    def __init__(self, tokens: Tokens, phrases: Phrases) -> None:
-        self._tokens, self._phrases = tokens, phrases
-
-    def _occurrences(self, phrase: int) -> tuple[Tokens, NDArray[np.intp], int]:
-        phrases = self._phrases
-        starts = phrases.positions[phrases.starts[phrase] : phrases.starts[phrase + 1]]
-        return self._tokens, starts, int(phrases.lengths[phrase])
-
-    def spellings(self, phrase: int) -> list[str]:
-        return spellings(*self._occurrences(phrase))
-
-    def label(self, phrase: int) -> str:
-        return spell(*self._occurrences(phrase))
 
 
 def spellings(tokens: Tokens, starts: NDArray[np.intp], length: int) -> list[str]:

@@ -1,116 +1,87 @@
-"""The sample's terms: words that several hits share, and its complete, stable, significant phrases."""
+"""Find the phrases that a text repeats, and judge them as SHOC does: complete, stable and significant."""
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.clustering.terms.suffix_array import Repeats, find_repeats, suffix_array
+from sidecar.clustering.terms.counts import TermCounts, count_terms, find_keys, order_by_key
+from sidecar.clustering.terms.suffix_array import find_repeats, suffix_array
+from sidecar.text.keys import keys_of
 from sidecar.text.languages.language import Grade
 from sidecar.text.spans import bounds_of, spans, stretches
 from sidecar.text.tokens import Tokens
 
 MAX_WORDS = 5
 MIN_STABILITY = 0.02
-MIN_HITS = 2
-FRAGMENT_SHARE = 0.62
 WORD_OFFSETS = np.arange(MAX_WORDS)[:, None]
+_PLACE_FACTORS = keys_of(map(str, range(MAX_WORDS)))[:, None]
 
 
 class Phrases(Struct, frozen=True):
-    """Single words come first. The order depends on the sample alone."""
+    """Repeated strings of two to MAX_WORDS words, which begin with a word and end in no stop word."""
 
     lengths: NDArray[np.intp]
+    is_complete: NDArray[np.bool_]  # whether no one word always comes before it or after it
     stabilities: NDArray[np.float64]
-    is_fragment: NDArray[np.bool_]  # whether it mostly occurs inside one longer phrase, as "Elton" does
-    hit_counts: NDArray[np.intp]
-    capital_shares: NDArray[np.float64]  # of occurrences that begin with a capitalised word
-    starts: NDArray[np.intp]  # (phrases + 1,) where each one's occurrences begin in the next two arrays
-    positions: NDArray[np.intp]  # an occurrence's first token; ascending within a phrase
-    owners: NDArray[np.intp]  # the phrase that it is an occurrence of
-    words: NDArray[np.intp]  # (MAX_WORDS, phrases) the tokens of each first occurrence, padded with a break
-
-    def __len__(self) -> int:
-        return len(self.lengths)
-
-    @property
-    def word_count(self) -> int:
-        return int(self.lengths.searchsorted(2))
+    starts: NDArray[np.intp]  # (phrases + 1,) where each one's occurrences begin in `positions`
+    positions: NDArray[np.intp]  # the first token of each occurrence
 
 
-def find_phrases(tokens: Tokens) -> Phrases:
-    suffixes = suffix_array(_symbols(tokens.keys), MAX_WORDS + 1)
+def find_phrases(keys: NDArray[np.uint64], grades: NDArray[np.uint8]) -> Phrases:
+    """`keys` and `grades` are those of some tokens, of which the last is a break."""
+    suffixes = suffix_array(_symbols(keys), MAX_WORDS + 1)
     repeats = find_repeats(suffixes)
     begins = suffixes.order[repeats.firsts]
     ends = begins + repeats.lengths
-    grades, is_word = tokens.grades, repeats.lengths == 1
-    opens_with, closes_with = grades[begins], grades[ends - 1]
+    kept = (
+        (repeats.lengths > 1) & (grades[begins] >= Grade.WEAK) & (grades[ends - 1] > Grade.STOP)
+    ).nonzero()[0]
     # A stop word next to a phrase completes nothing: "the big cat" must not hide "big cat".
-    is_complete = (repeats.left_complete | (grades[begins - 1] <= Grade.STOP)) & (
-        repeats.right_complete | (grades[ends] <= Grade.STOP)
-    )
-    is_phrase = is_complete & (opens_with >= Grade.WEAK) & (repeats.stabilities >= MIN_STABILITY)
-    chosen = ((closes_with > Grade.STOP) & (is_word | is_phrase)).nonzero()[0]
-
-    frequencies = repeats.frequencies[chosen]
-    owners = np.arange(len(chosen)).repeat(frequencies)
-    codes = owners << 32 | suffixes.order[spans(repeats.firsts[chosen], frequencies)]
-    codes.sort()
-    positions = codes & 0xFFFFFFFF
-    # The paper's significance counts occurrences. Counting hits keeps one wordy hit from making a phrase.
-    hit_counts = np.bincount(owners[stretches(owners << 32 | tokens.hits[positions])[:-1]])
-    significant = hit_counts >= MIN_HITS
-    chosen, positions = chosen[significant], positions[significant[owners]]
-    frequencies, lengths = repeats.frequencies[chosen], repeats.lengths[chosen]
-    owners, starts = np.arange(len(chosen)).repeat(frequencies), bounds_of(frequencies)
+    is_left_complete = repeats.left_complete[kept] | (grades[begins[kept] - 1] <= Grade.STOP)
+    is_right_complete = repeats.right_complete[kept] | (grades[ends[kept]] <= Grade.STOP)
+    frequencies = repeats.frequencies[kept]
     return Phrases(
-        lengths,
-        repeats.stabilities[chosen],
-        _fragments(repeats, opens_with > Grade.STOP, closes_with > Grade.STOP)[chosen],
-        hit_counts[significant],
-        _capital_shares(tokens, positions, owners),
-        starts,
-        positions,
-        owners,
-        np.where(lengths > WORD_OFFSETS, positions[starts[:-1]] + WORD_OFFSETS, -1),
+        repeats.lengths[kept],
+        is_left_complete & is_right_complete,
+        repeats.stabilities[kept],
+        bounds_of(frequencies),
+        suffixes.order[spans(repeats.firsts[kept], frequencies)],
     )
 
 
-def _capital_shares(
-    tokens: Tokens, positions: NDArray[np.intp], owners: NDArray[np.intp]
-) -> NDArray[np.float64]:
-    # Any word has a capital when it opens a sentence, so such a use says little.
-    is_inner, capitals = tokens.grades[positions - 1] != Grade.BREAK, tokens.capitals[positions]
-    counted = np.bincount(owners, 0.15 + 0.85 * is_inner)
-    shares: NDArray[np.float64] = np.bincount(owners, capitals * (0.1 + 0.9 * is_inner)) / counted
-    return shares
+def key_phrases(tokens: Tokens, words: TermCounts) -> NDArray[np.uint64]:
+    """The ascending keys of the complete and stable phrases that hold one of these words."""
+    phrases = find_phrases(tokens.keys, tokens.grades)
+    kept = phrases.is_complete & (phrases.stabilities >= MIN_STABILITY)
+    begins, lengths = phrases.positions[phrases.starts[:-1][kept]], phrases.lengths[kept]
+    held = find_keys(words.keys, tokens.keys.take(begins + WORD_OFFSETS, mode="clip")) >= 0
+    keys = _phrase_keys(tokens, begins)[lengths - 2, np.arange(len(begins))]
+    return np.sort(keys[(held & (lengths > WORD_OFFSETS)).any(axis=0)])
 
 
-def _fragments(repeats: Repeats, opens: NDArray[np.bool_], closes: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Mark what remains of a phrase without its first or last word, if that phrase has most of its uses.
+def count_phrases(tokens: Tokens, wanted: NDArray[np.uint64]) -> TermCounts:
+    """The uses of the phrases with these keys, in any hits."""
+    begins = (tokens.grades >= Grade.WEAK).nonzero()[0]
+    keys = _phrase_keys(tokens, begins)
+    found = find_keys(wanted, keys) >= 0
+    positions = begins[found.nonzero()[1]]
+    return count_terms(tokens, keys[found], positions, np.ones(len(positions), np.float32))
 
-    `opens` and `closes` tell whether a repeat's first and last word are more than stop words.
-    """
-    is_fragment = np.zeros(len(opens), bool)
-    wholes = ((repeats.lengths > 1) & opens & closes).nonzero()[0]
-    most = (repeats.frequencies[wholes] - 0.5) / FRAGMENT_SHARE
-    for shorter, is_edge in (repeats.heads, closes), (repeats.tails, opens):
-        pieces = shorter[wholes]
-        for _ in range(2):  # "Lord" is a piece of "Lord of the Rings"
-            pieces = np.where(is_edge[pieces], pieces, shorter[pieces])
-        is_fragment[pieces[most >= repeats.frequencies[pieces]]] = True
-    return is_fragment
+
+def _phrase_keys(tokens: Tokens, begins: NDArray[np.intp]) -> NDArray[np.uint64]:
+    """(MAX_WORDS - 1, begins): a key for the two words from each token on, for the three, and so on."""
+    # Adding one makes a break count too.
+    words = tokens.keys.take(begins + WORD_OFFSETS, mode="clip") + np.uint64(1)
+    keys: NDArray[np.uint64] = (words * _PLACE_FACTORS).cumsum(axis=0)[1:]
+    return keys
 
 
 def _symbols(keys: NDArray[np.uint64]) -> NDArray[np.intp]:
     """Number the repeated words. A word that occurs once is in no repeat, so it is a boundary."""
-    # Sorting is far quicker than argsort, and a key's low bits can make room for its position.
-    low = np.uint64((1 << len(keys).bit_length()) - 1)
-    codes = keys & ~low | np.arange(len(keys), dtype=np.uint64)
-    codes.sort()
-    bounds = stretches(codes | low)
-    counts = bounds[1:] - bounds[:-1]
+    order = order_by_key(keys)
+    counts = np.diff(stretches(keys[order]))
     is_repeated = counts > 1
     is_repeated[0] = False  # the breaks
     symbols = np.empty(len(keys), np.intp)
-    symbols[(codes & low).view(np.intp)] = (is_repeated.cumsum() * is_repeated).repeat(counts)
+    symbols[order] = (is_repeated.cumsum() * is_repeated).repeat(counts)
     return symbols

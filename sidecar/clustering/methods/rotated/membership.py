@@ -1,97 +1,86 @@
-"""Which of several sibling groups a hit joins. Sampled and folded hits go by the same rule."""
+"""Which groups a hit joins. Sampled and folded hits go by the same rule.
+
+A hit's support for a group is the group's pull on it, made comparable between hits and between groups.
+"""
+
+from itertools import accumulate, pairwise, starmap
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.clustering.methods.rotated.graph import Graph, Labels, chance_shares
-from sidecar.text.sparse_product import sum_rows
+from sidecar.clustering.methods.rotated.graph import Assignment, Graph, members
 
-PLAINLY_ALIKE = 0.2  # a mean similarity that makes a member, whatever the other members have
-SECOND_CLOSENESS = 0.45  # for a second topic: of a typical member's closeness to it,
-SECOND_SUPPORT = 0.4  # and of the hit's support for its first
-LEAST_FOLDED = 0.2  # strength; a small, tight group would otherwise collect hits that suit no group
+SIZE_POWER = 0.38  # a pull grows with its group's size, and this much of that is taken back
+SECOND_SUPPORT = 0.7  # a further group needs this share of the hit's support for its first,
+SECOND_TYPICAL = 0.42  # and this share of what a typical member has
 
 
-class _Measures(Struct, frozen=True):
-    """Each is (groups, hits)."""
+class Siblings(NamedTuple):
+    """Groups with the same parent, and the hits that make them up."""
 
-    pulls: NDArray[np.float32]
-    supports: NDArray[np.float32]  # the pull, made comparable between hits and between groups of any size
-    means: NDArray[np.float32]  # the mean similarity to the members
+    parent: int  # a group, or -1
+    graph: Graph
+    assignment: Assignment
+    group_count: int
 
 
-class _Members(Struct, frozen=True):
-    hits: NDArray[np.intp]  # of the sample that the siblings share out
-    labels: Labels
-    weights: NDArray[np.float32]  # their damping; 0 for no member
-    chances: NDArray[np.float32]
+class _Forces(Struct, frozen=True):
+    attraction: NDArray[np.float32]  # (groups, sample)
+    scales: NDArray[np.float32]  # (groups, 1)
     mean_degree: float
 
-    def measures(
-        self, damped: NDArray[np.float32], plain: NDArray[np.float32], sizes: NDArray[np.float32]
-    ) -> _Measures:
-        """From the hits' summed similarities to each label's hits, with the damping and without."""
-        pulls = damped[1:] - self.chances * _total(damped)
-        return _Measures(
-            pulls, pulls / ((_total(plain) + self.mean_degree) * np.sqrt(sizes)), plain[1:] / sizes
-        )
+    def on(self, similarities: NDArray[np.floating]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """(groups, hits) pulls and supports, summed in the precision of the hits' similarities."""
+        pulls = (self.attraction.astype(similarities.dtype) @ similarities.T).astype(np.float32)
+        degrees = (similarities @ np.ones(similarities.shape[1], similarities.dtype)).astype(np.float32)
+        return pulls, pulls * self.scales / (degrees + np.float32(self.mean_degree))
 
 
-def _total(rows: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Unlike `sum`, it adds in the same order for one hit as for many."""
-    count = len(rows)
-    return sum_rows(rows, np.arange(count), np.ones(count, np.float32), np.zeros(count, np.intp), 1)
+class Membership(Struct, frozen=True):
+    forces: _Forces
+    families: list[tuple[int, slice]]  # a parent or -1, and the rows of its children
+    typical: NDArray[np.float32]  # (groups, 1) the mean support of a group's members
+    least: NDArray[np.float32]  # (groups, 1) the support that a member needs
 
+    def strengths(self, similarities: NDArray[np.floating]) -> NDArray[np.float32]:
+        """(hits, groups), from the hits' similarities to the sample."""
+        return self.judge(*self.forces.on(similarities))
 
-class Siblings(Struct, frozen=True):
-    members: _Members
-    # These three are (groups, 1).
-    sizes: NDArray[np.float32]
-    outside: NDArray[np.float32]  # each group's mean similarity to its siblings' hits
-    contrast: NDArray[np.float32]  # how much higher that is among its own
-    least_support: float
-
-    def strengths(self, similarities: NDArray[np.float32]) -> NDArray[np.float32]:
-        """(groups, hits) for hits outside the sample, from their (sample, hits) similarities."""
-        members, count = self.members, len(self.sizes) + 1
-        damped = sum_rows(similarities, members.hits, members.weights, members.labels, count)
-        plain = sum_rows(similarities, members.hits, np.ones_like(members.weights), members.labels, count)
-        strengths = self._judge(members.measures(damped, plain, self.sizes))
-        return strengths * (strengths >= LEAST_FOLDED)
-
-    def _judge(self, measures: _Measures) -> NDArray[np.float32]:
-        pulls, supports, means = measures.pulls, measures.supports, measures.means
-        lead = means - self.outside
-        closeness = np.maximum(lead / self.contrast, 0.01)
-        is_first = pulls == np.maximum.reduce(pulls)
-        is_close = (closeness >= SECOND_CLOSENESS) | (lead >= PLAINLY_ALIKE)
-        is_second = is_close & (supports >= SECOND_SUPPORT * np.maximum.reduce(supports * is_first))
-        is_firm = (supports > self.least_support) | ((means >= PLAINLY_ALIKE) & (pulls > 0))
+    def judge(self, pulls: NDArray[np.float32], supports: NDArray[np.float32]) -> NDArray[np.float32]:
+        joins = supports > self.least
+        for parent, rows in self.families:
+            is_first = pulls[rows] == pulls[rows].max(axis=0)
+            needed = SECOND_SUPPORT * (supports[rows] * is_first).max(axis=0)
+            joins[rows] &= is_first | (
+                supports[rows] >= np.maximum(needed, SECOND_TYPICAL * self.typical[rows])
+            )
+            if parent >= 0:
+                joins[rows] &= joins[parent]
+        supports = np.where(joins, supports, np.float32(0))
         # A typical member gets two thirds.
-        strengths: NDArray[np.float32] = closeness / (closeness + 0.5) * ((is_first | is_second) & is_firm)
-        return strengths
+        return (supports / (supports + self.typical / np.float32(2))).T
 
 
-def fit_siblings(
-    graph: Graph, labels: Labels, count: int, strength: float
-) -> tuple[Siblings, NDArray[np.float32]]:
-    """The rule, and the graph's strengths. A hit needs `strength` times the median member's support."""
-    places, weights = np.arange(len(labels)), graph.damping * (labels > 0)
-    damped = sum_rows(graph.similarities, places, weights, labels, count + 1)
-    plain = sum_rows(graph.similarities, places, np.ones(len(labels), np.float32), labels, count + 1)
-    members = _Members(
-        graph.hits, labels, weights, chance_shares(damped, labels, places, weights)[1:], graph.mean_degree
-    )
-    is_member = labels == np.arange(1, count + 1)[:, None]
-    marks = is_member.astype(np.float32)
-    sizes = np.add.reduce(marks, axis=1, keepdims=True)
-    # The graph has no diagonal, so a sampled hit is compared with the other members only.
-    measures = members.measures(damped, plain, sizes - marks)
-    supports = measures.supports[is_member]
-    supports.sort()
-    inside = np.vecdot(measures.means, marks)[:, None]
-    outside = (measures.means.dot(np.sign(weights))[:, None] - inside) / np.maximum(len(supports) - sizes, 1)
-    least_support = max(strength * float(supports[len(supports) // 2]), 0)
-    siblings = Siblings(members, sizes, outside, np.maximum(inside / sizes - outside, 1e-6), least_support)
-    return siblings, siblings._judge(measures)
+def fit_membership(
+    whole: Graph, families: list[Siblings], strength: float
+) -> tuple[Membership, NDArray[np.float32]]:
+    """The rule, and the sample's strengths. A hit needs `strength` times its siblings' mean support."""
+    bounds = list(accumulate((family.group_count for family in families), initial=0))
+    family_rows = list(starmap(slice, pairwise(bounds)))
+    attraction, marks = np.zeros((2, bounds[-1], len(whole.hits)), np.float32)
+    for (_, graph, assignment, count), rows in zip(families, family_rows, strict=True):
+        attraction[rows, graph.hits] = graph.attraction(assignment, count)
+        marks[rows, graph.hits] = members(assignment, count)
+    sizes = marks.sum(axis=1, keepdims=True)
+    forces = _Forces(attraction, (sizes - 1) ** -SIZE_POWER, whole.mean_degree)
+
+    pulls, supports = forces.on(whole.similarities)
+    totals = np.maximum(np.vecdot(supports, marks)[:, None], 1e-9)
+    least = np.empty_like(totals)
+    for rows in family_rows:
+        least[rows] = strength * totals[rows].sum() / sizes[rows].sum()
+    parents = [family.parent for family in families]
+    membership = Membership(forces, list(zip(parents, family_rows, strict=True)), totals / sizes, least)
+    return membership, membership.judge(pulls, supports)

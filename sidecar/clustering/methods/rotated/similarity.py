@@ -1,48 +1,112 @@
-"""How alike two hits are: the cosine of their terms, blended with that of their meaning."""
+"""How alike two hits are: the cosine of their terms, blended with that of their embeddings."""
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from sidecar.clustering.options import ClusterOptions
-from sidecar.clustering.terms.embeddings import SCALE
-from sidecar.clustering.terms.features import Features
+from sidecar.clustering.methods.grouping import CountedHits
+from sidecar.clustering.terms.counts import TermCounts, Vocabulary, count_parts
+from sidecar.clustering.terms.embeddings import SCALE, centred, common_part, pool_words, rounded
+from sidecar.text.vectors import WordVectors
 
-WORD_VECTOR_SHARE = 0.8
-EMBEDDING_SHARE = 0.65  # sentence models blur the names that tell topics apart, so words count for more
-_MOST_DENSE_CELLS = 200_000  # products with a smaller matrix are quicker when it is dense
+IDF_POWER = 0.65
+EMBEDDING_SHARE = 0.72
+# Replies that quote each other and reports of one event share dozens of words. Unless that counts for no
+# more than sharing about this many, each thread becomes a topic and crowds out the subject that it is on.
+MOST_SHARED_WORDS = 9.0
+# The mean of many word vectors says more of a text's style than of its subject, so past this it fades.
+SHORT_TEXT_WORDS = 16.0
+
+
+class Features(Struct, frozen=True):
+    terms: csr_array  # (hits, terms); a row would have length 1 if the hit's unshared terms had columns too
+    embeddings: NDArray[np.float32] | None  # (hits, dimensions)
+    lengths: NDArray[np.float32]  # (hits,) different words
+
+
+class FeatureSpace(Struct, frozen=True):
+    """All that is needed to give later hits the features that the sample got."""
+
+    vocabulary: Vocabulary
+    idf: NDArray[np.float32]  # (terms + 1,) the last is for a term outside the vocabulary
+    word_vectors: WordVectors | None
+    common: NDArray[np.float32] | None = None  # what the sample's embeddings all share
+
+    def features(self, hits: CountedHits, kinds: list[TermCounts]) -> Features:
+        """The embeddings are not yet centred."""
+        count, columns = hits.tokens.hit_count, self.vocabulary.columns(kinds)
+        rows = np.concatenate([kind.hits for kind in kinds])
+        values = np.sqrt(np.concatenate([kind.counts for kind in kinds])) * self.idf[columns]
+        values /= np.sqrt(np.bincount(rows, values * values, count)).astype(np.float32)[rows]
+        vectors = hits.embeddings
+        if self.word_vectors:
+            is_shared = columns[: len(hits.words.hits)] >= 0
+            vectors = pool_words(hits.tokens, hits.words, is_shared, self.word_vectors)
+        return Features(
+            self.vocabulary.matrix(rows, columns, values, count),
+            None if vectors is None else rounded(vectors),
+            np.maximum(np.bincount(hits.words.hits, minlength=count), 1).astype(np.float32),
+        )
+
+    def adjusted(self, features: Features) -> Features:
+        if features.embeddings is None:
+            return features
+        embeddings = centred(features.embeddings, self.common)
+        if self.word_vectors:
+            embeddings = np.rint(
+                embeddings * np.minimum(SHORT_TEXT_WORDS / features.lengths, 1)[:, None] ** 0.25
+            )
+        return replace(features, embeddings=embeddings)
 
 
 class Similarity(Struct, frozen=True):
     """Compares any hits with the sample."""
 
-    sample_terms: csr_array | NDArray[np.float32]  # (terms, sample), times their share
-    sample_directions: NDArray[np.float32] | None
-    meaning_share: float
+    space: FeatureSpace
+    sample: Features
+    sample_terms: csr_array  # (terms, sample)
 
-    @staticmethod
-    def to(sample: Features, options: ClusterOptions) -> "Similarity":
-        share = EMBEDDING_SHARE if options.vector_field else WORD_VECTOR_SHARE
-        matrix, term_share = sample.terms, 1 if sample.directions is None else 1 - share
-        if matrix.shape[0] * matrix.shape[1] > _MOST_DENSE_CELLS:
-            return Similarity((matrix.sparse().T * term_share).tocsr(), sample.directions, share)
-        terms = np.zeros(matrix.shape[::-1], np.float32)
-        terms[matrix.terms, matrix.hits] = matrix.values * term_share
-        return Similarity(terms, sample.directions, share)
+    def of(self, hits: CountedHits) -> NDArray[np.float32]:
+        """(hits, sample), from 0 to 1."""
+        return self.between(self.space.adjusted(self.space.features(hits, _kinds_of_term(hits))))
 
-    def of(self, hits: Features) -> NDArray[np.float32]:
-        """(sample, hits), from 0 to 1."""
-        if isinstance(self.sample_terms, np.ndarray):
-            shared = (hits.terms @ self.sample_terms).T
-        else:
-            shared = (hits.terms.sparse() @ self.sample_terms).T.toarray(order="C")
-        if hits.directions is None or self.sample_directions is None:
-            return np.ascontiguousarray(shared)
-        # Squaring keeps close pairs and fades the faint likeness that any two texts have.
-        cosines = self.sample_directions @ hits.directions.T
-        np.maximum(cosines, np.zeros(cosines.shape[1], np.float32), out=cosines)  # quicker than with 0
-        cosines *= cosines
-        cosines *= self.meaning_share / SCALE**4
-        cosines += shared
-        return cosines
+    def between(self, hits: Features) -> NDArray[np.float32]:
+        similarities: NDArray[np.float32] = (hits.terms @ self.sample_terms).toarray()
+        scratch = np.outer(MOST_SHARED_WORDS / np.sqrt(hits.lengths), 1 / np.sqrt(self.sample.lengths))
+        np.minimum(similarities, scratch, out=similarities)
+        if hits.embeddings is not None and self.sample.embeddings is not None:
+            # Squaring keeps close pairs and fades the faint likeness that any two texts have.
+            cosines = np.matmul(hits.embeddings, self.sample.embeddings.T, out=scratch)
+            np.maximum(cosines, 0, out=cosines)
+            cosines *= cosines
+            cosines *= EMBEDDING_SHARE / SCALE**4
+            similarities *= 1 - EMBEDDING_SHARE
+            similarities += cosines
+        return similarities
+
+
+def compare_sample(
+    sample: CountedHits, word_vectors: WordVectors | None
+) -> tuple[Similarity, NDArray[np.float32]]:
+    """The measure, and the similarities of the sampled hits, with zeros on the diagonal."""
+    kinds = _kinds_of_term(sample)
+    vocabulary = Vocabulary.of(kinds)
+    idf = np.log((sample.tokens.hit_count + 1) / np.append(vocabulary.hit_counts, 1)) ** IDF_POWER
+    space = FeatureSpace(vocabulary, idf.astype(np.float32), word_vectors)
+    features = space.features(sample, kinds)
+    if features.embeddings is not None:
+        space = replace(space, common=common_part(features.embeddings))
+    features = space.adjusted(features)
+    similarity = Similarity(space, features, features.terms.T.tocsr())
+    similarities = similarity.between(features)
+    np.fill_diagonal(similarities, 0)
+    return similarity, similarities
+
+
+def _kinds_of_term(hits: CountedHits) -> list[TermCounts]:
+    # English stems well enough without parts.
+    if hits.tokens.languages == ("en",):
+        return [hits.words]
+    return [hits.words, count_parts(hits.tokens, hits.words)]

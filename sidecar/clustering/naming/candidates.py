@@ -1,0 +1,119 @@
+"""Grow each keyword into the phrase that the group's hits use it in: "chip" into "Clipper chip"."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sidecar.clustering.naming.keywords import Keywords
+from sidecar.clustering.terms.counts import MIN_HITS, TermCounts, find_keys
+from sidecar.clustering.terms.phrases import MAX_WORDS, WORD_OFFSETS, Phrases, find_phrases
+from sidecar.text.keys import keys_of
+from sidecar.text.languages.analysis import STOP_MARK
+from sidecar.text.languages.language import Grade
+from sidecar.text.tokens import Tokens
+
+# The keyword alone has a merit of 1. A phrase's is its share of the keyword's uses, times these.
+BY_WORDS = np.array([0, 0, 2.5, 2.4, 1.9, 1.5])  # stop words aside
+SHARE_POWER = 1.3  # a phrase that only half of the uses have would mislead about the others
+LINK = 0.85  # for each "of" or "and"
+INCOMPLETE = 0.75  # "Disk Quota", where "Exceeded" always follows
+WEAK_EDGE = 0.4  # "Using Linq"
+BOUND_SHARE = 0.6  # a weak word with this share of its hits in the phrase is part of a name: "Tax Return"
+EXCLUSIVITY_POWER = 0.05
+MERIT_POWER = 0.6  # how much a phrase's merit counts beside its keyword's score
+
+_ARTICLES = keys_of([STOP_MARK + "the", STOP_MARK + "a"])
+_REACH = MAX_WORDS - 1  # of an excerpt, to each side of its keyword
+_WIDTH = 2 * _REACH + 2  # with the keyword and a closing break
+
+
+class Candidate(NamedTuple):
+    score: float
+    keyword: int  # among the shared words
+    starts: NDArray[np.intp]  # where the group's hits use it
+    length: int
+
+
+def find_candidates(tokens: Tokens, words: TermCounts, keywords: Keywords) -> dict[int, list[Candidate]]:
+    """Each group's possible labels, best first: every keyword's best phrase, and the keyword alone."""
+    groups, scores, own = keywords.groups.tolist(), keywords.scores.tolist(), keywords.words.tolist()
+    found: dict[int, list[Candidate]] = {group: [] for group in groups}
+    if not found:
+        return found
+    # A stem can join a weak word and a specific one, as with "provides" and "provider". The majority decides.
+    is_label, bounds = (
+        keywords.means(tokens.grades[keywords.positions] == Grade.CONTENT) > 0.5,
+        keywords.starts.tolist(),
+    )
+    alone = [
+        (n, 1.0, keywords.positions[bounds[n] : bounds[n + 1]], 1) for n in is_label.nonzero()[0].tolist()
+    ]
+    for number, merit, starts, length in [*alone, *_best_phrases(tokens, words, keywords)]:
+        found[groups[number]].append(
+            Candidate(scores[number] * merit**MERIT_POWER, own[number], starts, length)
+        )
+    return {group: sorted(each, key=lambda one: (-one.score, one.keyword)) for group, each in found.items()}
+
+
+def _best_phrases(
+    tokens: Tokens, words: TermCounts, keywords: Keywords
+) -> Iterator[tuple[int, float, NDArray[np.intp], int]]:
+    """The number of each keyword that has a phrase, with that phrase's merit, uses and length."""
+    # Only the text around the keywords is searched, which is a tenth of a sample of whole documents.
+    places = (keywords.positions[:, None] + np.arange(-_REACH, _REACH + 2)).clip(-1, len(tokens.keys) - 1)
+    places[:, -1] = -1  # the last token is a break
+    keys, grades = tokens.keys[places], tokens.grades[places]
+    # Each keyword's excerpts get keys of their own, so that one suffix array serves all without mixing them.
+    keys *= (2 * keywords.owners[:, None] + 1).astype(np.uint64)
+    phrases = find_phrases(keys.ravel(), grades.ravel())
+
+    owners = np.arange(len(phrases.lengths)).repeat(np.diff(phrases.starts))
+    excerpts, offsets = np.divmod(phrases.positions, _WIDTH)
+    has_keyword = (offsets <= _REACH) & (offsets + phrases.lengths[owners] > _REACH)
+    uses, firsts = np.bincount(owners[has_keyword], minlength=len(phrases.lengths)), phrases.starts[:-1]
+    starts, numbers = places.ravel()[phrases.positions], keywords.owners[excerpts[firsts]]
+    shares: NDArray[np.float64] = np.where(uses >= MIN_HITS, uses / np.diff(keywords.starts)[numbers], 0)
+    merits = shares**SHARE_POWER * _merits(tokens, words, phrases, starts[firsts], uses)
+
+    best = np.lexsort((-merits, numbers))
+    for phrase in best[(np.diff(numbers[best], prepend=-1) > 0) & (merits[best] > 0)].tolist():
+        span = slice(phrases.starts[phrase], phrases.starts[phrase + 1])
+        yield (
+            int(numbers[phrase]),
+            float(merits[phrase]),
+            starts[span][has_keyword[span]],
+            int(phrases.lengths[phrase]),
+        )
+
+
+def _merits(
+    tokens: Tokens, words: TermCounts, phrases: Phrases, begins: NDArray[np.intp], uses: NDArray[np.intp]
+) -> NDArray[np.float64]:
+    """How well each phrase reads as a label."""
+    lengths, lasts = phrases.lengths, begins + phrases.lengths - 1
+    places = np.where(lengths > WORD_OFFSETS, begins + WORD_OFFSETS, -1)  # (MAX_WORDS, phrases)
+    grades, columns = tokens.grades[places], find_keys(words.keys, tokens.keys[places])
+    word_counts = np.count_nonzero(grades > Grade.STOP, axis=0)
+    merits: NDArray[np.float64] = BY_WORDS[word_counts] * LINK ** (lengths - word_counts)
+    merits[~phrases.is_complete] *= INCOMPLETE
+
+    # A label needs a word that is not the query's, or a number that makes a name of one: "Apollo 13".
+    is_content, is_numbered = grades == Grade.CONTENT, grades[1] == Grade.NUMBER
+    merits *= (is_content & ((columns >= 0) | is_numbered)).any(axis=0)
+    # "Card Was Declined" and "Guess the extension" are pieces of sentences, but "Winnie the Pooh" is a name.
+    merits *= ~((grades == Grade.CLAUSE) | (grades == Grade.NEGATION)).any(axis=0)
+    has_article = np.isin(tokens.keys[places[1]], _ARTICLES, kind="sort")
+    merits *= ~has_article | (is_content[0] & tokens.capitals[places[2]])
+
+    # Between equals, "Memory Leak" is better than "Leak Problems", since other groups have problems too.
+    hit_counts = words.hit_counts[columns] * (columns >= 0)
+    merits *= (uses / np.maximum(hit_counts.max(axis=0), uses + 1)) ** EXCLUSIVITY_POWER
+
+    # Inside a sentence, capitals show that a weak word is part of a name: "New York".
+    is_name = is_numbered | (tokens.capitals[begins] & tokens.capitals[lasts] & ~tokens.in_title[begins])
+    for edge in (0, np.arange(len(lengths))), (lengths - 1, np.arange(len(lengths))):
+        is_bound = (hit_counts[edge] > 0) & (uses >= BOUND_SHARE * hit_counts[edge])
+        merits[(grades[edge] == Grade.WEAK) & ~is_bound & ~is_name] *= WEAK_EDGE
+    return merits

@@ -1,0 +1,82 @@
+"""Find the words that mark each group best."""
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from sidecar.clustering.methods.grouping import Grouping
+from sidecar.clustering.naming.significance import Contingency
+from sidecar.clustering.terms.counts import MIN_HITS, TermCounts
+from sidecar.clustering.terms.embeddings import unit_rows
+from sidecar.text.spans import bounds_of, spans
+from sidecar.text.tokens import Tokens
+from sidecar.text.vectors import WordVectors
+
+KEYWORDS = 6  # of each group
+HALF_SALIENT = 0.6  # a hit with this count of a word is halfway to being about it
+NEARNESS_FLOOR = 0.3
+SPECIFICITY_POWER = 0.7
+
+
+class Keywords(Struct, frozen=True):
+    """The best few words of each group, and the first use of each in each of the group's hits."""
+
+    groups: NDArray[np.intp]  # (keywords,)
+    words: NDArray[np.intp]  # (keywords,) among the shared words
+    scores: NDArray[np.floating]  # (keywords,)
+    starts: NDArray[np.intp]  # (keywords + 1,) where each one's uses begin
+    owners: NDArray[np.intp]  # (uses,) the keyword
+    positions: NDArray[np.intp]  # (uses,) the token
+
+    def means(self, of_uses: NDArray[np.floating | np.bool_]) -> NDArray[np.float64]:
+        """From a value for each use, its mean for each keyword."""
+        means: NDArray[np.float64] = np.bincount(self.owners, of_uses, len(self.words)) / np.diff(self.starts)
+        return means
+
+
+def find_keywords(
+    words: TermCounts, grouping: Grouping, table: Contingency, groups: NDArray[np.intp]
+) -> Keywords:
+    scores = _score_words(words, grouping, table, groups)
+    if grouping.word_weights is not None:
+        # The published methods take the words that lead their vectors. Our own score only settles ties.
+        scores = (grouping.word_weights[groups] + scores / (1000 * table.sizes[-1])) * (scores > 0)
+    count = min(KEYWORDS, scores.shape[1])
+    best = np.argpartition(-scores, count - 1, axis=1)[:, :count]
+    scores = np.take_along_axis(scores, best, axis=1)
+    groups, best, scores = groups[(scores > 0).nonzero()[0]], best[scores > 0], scores[scores > 0]
+
+    lengths = words.hit_counts[best]
+    cells, owners = spans(words.starts[best], lengths), np.arange(len(best)).repeat(lengths)
+    inside = table.members[words.hits[cells], groups[owners]] > 0
+    starts = bounds_of(np.bincount(owners[inside], minlength=len(best)))
+    return Keywords(groups, best, scores, starts, owners[inside], words.positions[cells[inside]])
+
+
+def weighed_by_meaning(
+    keywords: Keywords, tokens: Tokens, centres: NDArray[np.float32], model: WordVectors
+) -> Keywords:
+    """Favours words near the meaning of their whole group, as no passing name is, and specific words."""
+    if not len(keywords.words):
+        return keywords
+    table, rows = tokens.vectors(keywords.positions, model)
+    lengths = np.sqrt(np.vecdot(table, table))[rows] + 1e-9
+    cosines = np.vecdot(table[rows], unit_rows(centres)[keywords.groups[keywords.owners]]) / lengths
+    nearness = np.maximum(keywords.means(cosines) + NEARNESS_FLOOR, 0.05)
+    return replace(keywords, scores=keywords.scores * nearness * keywords.means(lengths) ** SPECIFICITY_POWER)
+
+
+def _score_words(
+    words: TermCounts, grouping: Grouping, table: Contingency, groups: NDArray[np.intp]
+) -> NDArray[np.float32]:
+    """(groups, words): how much of the group is about a word, times the root of the word's share in it."""
+    # A hit is the more about a word if it has it in its title or uses it again.
+    salience = words.counts / (words.counts + np.float32(HALF_SALIENT))
+    # Loose members come and go when the hits change a little, so they have little say.
+    votes = np.square(grouping.sample.strengths[:, groups])
+    recall = (words.by_hit(salience, len(votes)) @ votes).T
+    inside = table.counts[groups]
+    precision = inside / (table.counts[table.parents[groups]] + 1)
+    scores: NDArray[np.float32] = recall * np.sqrt(precision) * (inside >= MIN_HITS)
+    return scores
