@@ -18,6 +18,7 @@ import pytest
 
 from sidecar.clustering.options import describe_options
 from sidecar.search.options import SearchOptions
+from tests.search.asking import batch
 from tests.serving import running_sidecar
 from tests.web.conftest import SUBJECTS, Rig
 from tests.web.wire import MEGABYTE, stand_in
@@ -236,7 +237,7 @@ def find_the_same_hits(exchange):
     elif "_render" in exchange.target:
         answer = {"template_output": json.loads(exchange.body).get("source")}
     elif "_msearch" in exchange.target:
-        answer = {"responses": [answer] * min(exchange.body.count(b"\n") // 2, 5)}
+        answer = {"responses": [answer] * min(exchange.body.count(b"\n") // 2, 200)}
     exchange.reply(body=json.dumps(answer).encode())
 
 
@@ -296,6 +297,12 @@ def test_dictionaries(capped):
     bodies = ({"documents": documents} | any_dictionary(chance) for _ in range(ROUNDS))
     statuses = survives(capped, (("/_shoc/cluster", body, None) for body in bodies))
     assert min(statuses.count(200), statuses.count(400)) > ROUNDS / 10
+
+
+def test_a_batch_of_many_costly_dictionaries(capped):
+    capped.node.behave(find_the_same_hits)
+    search = {"aggs": {"t": {"shoc": {"exclude_labels": ["/\\pL{100}/"]}}}}
+    survives(capped, [("/a/_msearch", batch(*[{}, search] * 200), None)])
 
 
 def test_damaged_requests(capped):

@@ -4,6 +4,7 @@ from sidecar.clustering import documents, options
 from sidecar.search import cluster_api, memory
 from sidecar.search.config import MEGABYTE, SearchConfig
 from sidecar.search.options import MAX_FIELDS, MAX_WINDOW_SIZE
+from sidecar.search.request import splitting
 from sidecar.search.rewriting import query_string, topic_field
 from sidecar.search.wire import filter_path
 from sidecar.settings import Settings
@@ -37,6 +38,7 @@ def test_the_table_of_limits_agrees_with_the_code():
         options.MAX_ENTRY_LENGTH,
         patterns.MAX_PATTERNS,
         patterns.MAX_PATTERN_STEPS,
+        splitting.MOST_CHECKING_SECONDS,
         documents.MAX_DIMENSIONS,
         config.limits.window_bytes / MEGABYTE,
         documents.MAX_TEXT_LENGTH,

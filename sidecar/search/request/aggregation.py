@@ -1,13 +1,15 @@
 """Finding `shoc` aggregations in a search body, in each of their spellings, and taking them out."""
 
+import math
 import re
 import reprlib
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from sidecar.clustering.options import MAX_TOPICS
-from sidecar.errors import InvalidInput
+from sidecar.errors import InvalidInput, TooLarge
 from sidecar.search.options import SearchOptions
 from sidecar.search.rewriting.aggregations import CHILDREN, children_of, with_children
 from sidecar.search.rewriting.order import Order, first_step, parse_order
@@ -34,8 +36,13 @@ def holds_shoc(body: Json) -> bool:
     return any(map(is_shoc, _descendants(body)))
 
 
-def split(body: Json, defaults: SearchOptions, *, asked_in_url: bool) -> tuple[Json, list[Aggregation]]:
-    """The search that the backend can run, and the aggregations that the sidecar answers."""
+def split(
+    body: Json, defaults: SearchOptions, *, asked_in_url: bool, until: float = math.inf
+) -> tuple[Json, list[Aggregation]]:
+    """The search that the backend can run, and the aggregations that the sidecar answers.
+
+    `until` is a `time.thread_time()` value, past which no further aggregation's patterns are compiled.
+    """
     siblings = dict(children_of(body))
     if asked_in_url and not is_shoc(siblings.setdefault(URL_AGGREGATION, {"shoc": {}})):
         raise InvalidInput(
@@ -53,10 +60,14 @@ def split(body: Json, defaults: SearchOptions, *, asked_in_url: bool) -> tuple[J
     for name in list(siblings):
         if (source := _source_of(siblings[name], readers)) is not None:
             readers[source][name] = siblings.pop(name)
-    return (
-        with_children(body, siblings),
-        [_parse(name, definition, readers[name], defaults) for name, definition in ours.items()],
-    )
+    aggregations = []
+    for name, definition in ours.items():
+        if time.thread_time() > until:
+            raise TooLarge(
+                "The options of this request take too long to check. Use fewer or simpler patterns."
+            )
+        aggregations.append(_parse(name, definition, readers[name], defaults))
+    return with_children(body, siblings), aggregations
 
 
 def count(body: Json) -> int:

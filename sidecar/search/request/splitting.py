@@ -1,5 +1,6 @@
 """Splitting a request into the page that the backend answers and the aggregations that the sidecar does."""
 
+import time
 from dataclasses import dataclass, field, replace
 
 from sidecar.errors import InvalidInput
@@ -16,6 +17,7 @@ from sidecar.search.wire.target import Target
 
 # Holds the place of a refused item, so that the batch keeps its positions, headers and authentication.
 PLACEHOLDER = b'{"size":0,"query":{"match_none":{}}}'
+MOST_CHECKING_SECONDS = 0.5  # of processor time: each dictionary is bounded, but a request may hold many
 _MOST_REFUSALS = 1_000  # past this the whole batch is refused, and quickly
 
 
@@ -61,12 +63,12 @@ def split_request(recognised: Recognised, config: SearchConfig) -> Split:
     lines = list(recognised.lines)
     items: dict[int, Item] = {}
     refusals: dict[int, Json] = {}
-    room = config.limits.aggregations
+    room, until = config.limits.aggregations, time.thread_time() + MOST_CHECKING_SECONDS
     for position, body in recognised.asking.items():
         header_line = lines[position][0]
         try:
             search = _search(blank, body, header_line if batched else None, config.limits)
-            items[position] = item = _item(search, in_url, config, room)
+            items[position] = item = _item(search, in_url, config, room, until)
         except InvalidInput as error:
             if not batched or len(refusals) == _MOST_REFUSALS:
                 raise
@@ -88,10 +90,10 @@ def _search(blank: Search, body: Json | InvalidInput, header_line: bytes | None,
     return replace(blank, body=body, header_line=header)
 
 
-def _item(search: Search, in_url: bool, config: SearchConfig, room: int) -> Item:
+def _item(search: Search, in_url: bool, config: SearchConfig, room: int, until: float) -> Item:
     if max(aggregation.count(search.body), in_url) > room:
         raise InvalidInput(
             f"A request may hold at most {config.limits.aggregations} [shoc] aggregations. Send several."
         )
-    rest, aggregations = aggregation.split(search.body, config.defaults, asked_in_url=in_url)
+    rest, aggregations = aggregation.split(search.body, config.defaults, asked_in_url=in_url, until=until)
     return Item(replace(search, body=rest), aggregations)

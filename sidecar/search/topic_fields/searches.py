@@ -63,7 +63,9 @@ class Searches:
         """`failures` are error envelopes that take the place of some answers of a batch."""
         size = sum(len(header_line) + len(body) for header_line, body in recognised.lines)
         planning = partial(_plan, recognised, self._config, failures, enveloped=envelope is not None)
-        plan = await offload(planning, {}, size=size + SMALL_INPUT - _SHORT_BODY)
+        # A regular expression stands between slashes, and even a short one can be slow to compile.
+        compiles = any(b"/" in body or b"\\u002" in body for _, body in recognised.lines)
+        plan = await offload(planning, {}, size=size + SMALL_INPUT - (0 if compiles else _SHORT_BODY))
         found = await self._first_round(plan)
         if refused := [reply for reply in found.values() if reply.status != 200]:
             return refused[0]
