@@ -10,10 +10,10 @@ from sidecar.clustering.options import ClusterOptions, describe_options, parse_o
 from sidecar.errors import InvalidInput, TooLarge
 from sidecar.search.clusterer import Clusterer, Overloaded
 from sidecar.search.config import Limits, SearchConfig
-from sidecar.search.memory import hold
 from sidecar.search.options import MAX_WINDOW_SIZE
 from sidecar.search.request.scanning import plain_size
-from sidecar.search.threads import offload
+from sidecar.search.resources.memory import hold
+from sidecar.search.resources.threads import offload
 from sidecar.search.wire.bodies import plain_body
 from sidecar.search.wire.jsontext import Json, check_depth, decode_for_reading, encode
 from sidecar.search.wire.messages import Reply, Request

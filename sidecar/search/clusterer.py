@@ -17,8 +17,8 @@ from sidecar.clustering.pipeline import cluster_documents
 from sidecar.clustering.result import Result
 from sidecar.errors import BackendError, InvalidInput, OutOfTime, TooLarge, frames_of
 from sidecar.search.config import MEGABYTE, SearchConfig
-from sidecar.search.memory import MemoryFull
-from sidecar.search.threads import Outcome, at_native_speed, offload
+from sidecar.search.resources.memory import MemoryFull
+from sidecar.search.resources.threads import Outcome, at_native_speed, offload
 
 Documents = Sequence[Mapping[str, Any]]
 

@@ -1,5 +1,6 @@
 """A search with topics, from start to end. Whatever befalls the topics, the caller gets the page."""
 
+import asyncio
 import time
 from collections import defaultdict
 from functools import partial
@@ -13,18 +14,19 @@ from sidecar.search.answer.buckets import to_buckets
 from sidecar.search.answer.job import Job
 from sidecar.search.answer.page import NOT_PLAIN_JSON, Pages, Topics
 from sidecar.search.answer.report import to_report, window_gaps, with_gaps
-from sidecar.search.budget import Budget
 from sidecar.search.clusterer import Clusterer, Overloaded
 from sidecar.search.config import SearchConfig
 from sidecar.search.fetch.discovery import Discovery
 from sidecar.search.fetch.documents import fetch_documents
 from sidecar.search.fetch.fetcher import Fetcher
 from sidecar.search.fetch.fields import Fields
-from sidecar.search.logins import Logins
 from sidecar.search.request.splitting import Split
+from sidecar.search.resources.budget import Budget
+from sidecar.search.resources.logins import Logins
+from sidecar.search.resources.memory import drop_locals
+from sidecar.search.resources.threads import at_native_speed, offload
 from sidecar.search.scope.models import Models
 from sidecar.search.scope.recipe import find_in_scope
-from sidecar.search.threads import at_native_speed, offload
 from sidecar.search.wire.jsontext import UNREADABLE, encode
 from sidecar.search.wire.messages import Backend, Overflow, Reply
 from sidecar.search.wire.replies import JSON_HEADERS, no_topics, rewritten, unchanged
@@ -56,14 +58,7 @@ class Pipeline:
                 except UNREADABLE:
                     return self._unmerged(split, reply, InvalidInput(NOT_PLAIN_JSON))
 
-                topics: dict[int, dict[str, Topics]] = defaultdict(dict)
-                for (position, job), task in zip(jobs, running, strict=True):
-                    if pages.succeeded(position):
-                        try:
-                            found = await task
-                        except Exception as error:
-                            found = self._without_topics(job, error)
-                        topics[position][job.aggregation.name] = found
+                topics = await self._collect(jobs, running, pages)
 
         # Each aggregation marks each hit, and `filter_path` walks through every value.
         size = None if split.filtered else at_native_speed(len(reply.body) * len(jobs))
@@ -88,8 +83,22 @@ class Pipeline:
             for aggregation in item.aggregations
         ]
 
+    async def _collect(
+        self, jobs: list[tuple[int, Job]], running: list[asyncio.Task[Topics]], pages: Pages
+    ) -> dict[int, dict[str, Topics]]:
+        """Each search's topics, by the names of its aggregations. A failed one gives its reason instead."""
+        topics: dict[int, dict[str, Topics]] = defaultdict(dict)
+        for (position, job), task in zip(jobs, running, strict=True):
+            if pages.succeeded(position):
+                try:
+                    topics[position][job.aggregation.name] = await task
+                except Exception as error:
+                    topics[position][job.aggregation.name] = self._without_topics(job, error)
+        return topics
+
     def _without_topics(self, job: Job, error: Exception) -> Topics:
         reason = self._clusterer.report(error)
+        drop_locals(error)
         job.fetcher.warnings.append(no_topics(reason))
         return Topics(job.written({"error": reason}, []), {})
 

@@ -7,7 +7,7 @@ from sidecar.search.pipeline import Pipeline
 from sidecar.search.request import asynchronous, templates
 from sidecar.search.request.recognition import Endpoint, Recognised, recognise
 from sidecar.search.request.scanning import plain_size
-from sidecar.search.threads import offload
+from sidecar.search.resources.threads import offload
 from sidecar.search.topic_fields.other_requests import list_fields, pass_on, with_plain_queries
 from sidecar.search.topic_fields.searches import Searches
 from sidecar.search.wire.messages import Backend, Reply, Request

@@ -15,8 +15,8 @@ from sidecar.search.clusterer import Clusterer
 from sidecar.search.config import SearchConfig
 from sidecar.search.metasearch.service import Metasearch
 from sidecar.search.request.scanning import hold_parsed, plain_size
+from sidecar.search.resources.threads import offload
 from sidecar.search.service import SearchService
-from sidecar.search.threads import offload
 from sidecar.search.wire.messages import Reply
 from sidecar.search.wire.replies import error_reply
 from sidecar.ui import CONTENT_SECURITY_POLICY, STATIC_FOLDER

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from sidecar.errors import SidecarError
-from sidecar.search.memory import MemoryFull, Use, hold
+from sidecar.search.resources.memory import MemoryFull, Use, hold
 from sidecar.search.wire.messages import Reply, Request
 from sidecar.web.backend.headers import RawHeaders, as_bytes, as_text, find, request_headers
 from sidecar.web.backend.upstream import Outgoing

@@ -9,11 +9,11 @@ from a2wsgi import WSGIMiddleware
 from flask import Flask
 
 from sidecar.search.config import MEGABYTE
-from sidecar.search.memory import Account, Memory, MemoryFull, drop_locals
 from sidecar.search.request.recognition import Endpoint, classify
 from sidecar.search.request.scanning import Scanner
+from sidecar.search.resources.memory import Account, Memory, MemoryFull, drop_locals
+from sidecar.search.resources.threads import offload
 from sidecar.search.service import SearchService
-from sidecar.search.threads import offload
 from sidecar.search.wire.bodies import too_large
 from sidecar.search.wire.messages import Overflow
 from sidecar.search.wire.replies import unchanged

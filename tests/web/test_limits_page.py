@@ -1,10 +1,11 @@
 from pathlib import Path
 
 from sidecar.clustering import documents, options
-from sidecar.search import cluster_api, memory
+from sidecar.search import cluster_api
 from sidecar.search.config import MEGABYTE, SearchConfig
 from sidecar.search.options import MAX_FIELDS, MAX_WINDOW_SIZE
 from sidecar.search.request import splitting
+from sidecar.search.resources import memory
 from sidecar.search.rewriting import query_string, topic_field
 from sidecar.search.wire import filter_path
 from sidecar.settings import Settings

@@ -7,7 +7,7 @@ from sidecar.search.answer.page import Assignments, Page
 from sidecar.search.fetch.documents import chosen_hits, fetch_documents
 from sidecar.search.fetch.fields import Fields
 from sidecar.search.fetch.hits import Identity
-from sidecar.search.threads import offload
+from sidecar.search.resources.threads import offload
 
 
 async def assign_page(

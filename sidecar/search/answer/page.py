@@ -9,7 +9,7 @@ from msgspec import Raw
 
 from sidecar.clustering.result import Membership
 from sidecar.search.fetch.hits import Identity
-from sidecar.search.threads import at_native_speed, offload
+from sidecar.search.resources.threads import at_native_speed, offload
 from sidecar.search.wire.jsontext import Json, members
 
 Assignments = dict[Identity, list[Membership]]

@@ -16,7 +16,7 @@ from sidecar.search.fetch.window import Coverage, read_coverage
 from sidecar.search.request.aggregation import Aggregation
 from sidecar.search.request.matches import full_query
 from sidecar.search.request.search import Search
-from sidecar.search.threads import offload
+from sidecar.search.resources.threads import offload
 from sidecar.search.wire.jsontext import Json, encode, members
 
 _SUBTOPICS = "subtopics"

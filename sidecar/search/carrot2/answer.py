@@ -17,7 +17,7 @@ from sidecar.search.clusterer import Clusterer
 from sidecar.search.config import SearchConfig
 from sidecar.search.fetch.excerpts import QueryWords, excerpt
 from sidecar.search.fetch.hits import Hit
-from sidecar.search.threads import offload
+from sidecar.search.resources.threads import offload
 from sidecar.search.wire.dotted_paths import values_at
 from sidecar.search.wire.jsontext import UNREADABLE, Json, decode_for_reading
 from sidecar.search.wire.messages import Backend, Reply, Request

@@ -16,7 +16,7 @@ from sidecar.search.fetch.fields import Fields
 from sidecar.search.fetch.hits import Hit, Identity, selecting
 from sidecar.search.fetch.window import EMPTY_SOURCE, Window, fetch_window
 from sidecar.search.request.search import Search
-from sidecar.search.threads import offload
+from sidecar.search.resources.threads import offload
 from sidecar.search.wire.dotted_paths import values_at
 from sidecar.search.wire.jsontext import Json
 from sidecar.text.cleaning.markup import strip_markup

@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 
 from sidecar.errors import BackendError, TooLarge
-from sidecar.search.budget import Budget
 from sidecar.search.request.search import Search
-from sidecar.search.threads import Outcome, at_native_speed, offload
+from sidecar.search.resources.budget import Budget
+from sidecar.search.resources.threads import Outcome, at_native_speed, offload
 from sidecar.search.wire.jsontext import UNREADABLE, Decoded, Json, decode_for_reading
 from sidecar.search.wire.messages import Backend, Reply, Request, header
 

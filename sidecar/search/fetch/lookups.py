@@ -9,7 +9,7 @@ from sidecar.errors import BackendError, TooLarge
 from sidecar.search.config import MEGABYTE
 from sidecar.search.fetch.fetcher import Fetcher
 from sidecar.search.request.search import Search
-from sidecar.search.threads import offload
+from sidecar.search.resources.threads import offload
 from sidecar.search.wire.jsontext import UNREADABLE, Decoded
 from sidecar.search.wire.messages import Request
 

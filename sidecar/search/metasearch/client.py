@@ -11,7 +11,6 @@ from urllib.parse import quote
 import msgspec
 
 from sidecar.errors import BackendError, SidecarError
-from sidecar.search.budget import Budget
 from sidecar.search.config import SearchConfig
 from sidecar.search.fetch.discovery import Discovery
 from sidecar.search.fetch.documents import Fetched, fetch_documents, texts_at
@@ -23,6 +22,7 @@ from sidecar.search.fetch.window import Shards
 from sidecar.search.metasearch.merging import Found
 from sidecar.search.metasearch.sources import Source
 from sidecar.search.request.search import Search
+from sidecar.search.resources.budget import Budget
 from sidecar.search.wire.jsontext import Json
 from sidecar.search.wire.messages import Backend, Headers, Reply, Request
 from sidecar.search.wire.replies import error_reply

@@ -13,7 +13,6 @@ from sidecar.errors import BackendError, InvalidInput, SidecarError
 from sidecar.search.clusterer import Clusterer
 from sidecar.search.config import SearchConfig
 from sidecar.search.fetch.excerpts import QueryWords, preview
-from sidecar.search.logins import Logins
 from sidecar.search.metasearch.client import (
     JSON_REQUEST,
     LANGUAGE_KEY,
@@ -25,7 +24,8 @@ from sidecar.search.metasearch.merging import Merged, merge
 from sidecar.search.metasearch.sources import Source
 from sidecar.search.options import DEFAULT_WINDOW_SIZE, MAX_WINDOW_SIZE
 from sidecar.search.request.query_hint import query_words
-from sidecar.search.threads import offload
+from sidecar.search.resources.logins import Logins
+from sidecar.search.resources.threads import offload
 from sidecar.search.wire.bodies import headers_for_backend
 from sidecar.search.wire.jsontext import Json, decode_request, encode, with_floats
 from sidecar.search.wire.messages import Backend, Headers, Reply, Request, without_headers
@@ -90,8 +90,7 @@ class Metasearch:
 
     async def answer(self, request: Request) -> Reply:
         started = time.monotonic()
-        given = await offload(lambda: with_floats(decode_request(request.body)), size=len(request.body))
-        asked = parse_options(MetasearchRequest, self._config.defaults.beneath(given, _DEFAULTED))
+        asked = await offload(self._parse, request.body)  # its patterns can be slow to compile
         caller, clients = _caller(request), self._chosen(asked.sources)
         if refusal := await self._unknown_caller(clients[0], caller):
             return refusal
@@ -116,6 +115,10 @@ class Metasearch:
         troubles = [f"Source [{o.name}]: {o.error}" for o in outcomes if o.error and not o.denial]
         warnings = map(warning, filter(None, [*troubles, topics.get("error")]))
         return Reply(200, (*JSON_HEADERS, *warnings), encode(answer))
+
+    def _parse(self, body: bytes) -> MetasearchRequest:
+        given = with_floats(decode_request(body))
+        return parse_options(MetasearchRequest, self._config.defaults.beneath(given, _DEFAULTED))
 
     def _chosen(self, names: tuple[str, ...]) -> list[SourceClient]:
         if not self._clients:

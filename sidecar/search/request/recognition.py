@@ -6,10 +6,10 @@ from enum import Enum
 
 from sidecar.errors import InvalidInput
 from sidecar.search.config import Limits
-from sidecar.search.memory import MemoryFull
 from sidecar.search.request.aggregation import holds_shoc
 from sidecar.search.request.scanning import Scanner, hold_parsed, is_unmistakable
 from sidecar.search.request.search import split_batch
+from sidecar.search.resources.memory import MemoryFull
 from sidecar.search.rewriting import query_string
 from sidecar.search.rewriting.queries import topic_fields_in
 from sidecar.search.rewriting.topic_field import FOUND_TOPICS

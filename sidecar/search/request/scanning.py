@@ -6,8 +6,8 @@ import zlib
 from sidecar.deadline import check_time
 from sidecar.errors import InvalidInput, TooLarge
 from sidecar.search.config import Limits
-from sidecar.search.memory import hold
-from sidecar.search.threads import SMALL_INPUT
+from sidecar.search.resources.memory import hold
+from sidecar.search.resources.threads import SMALL_INPUT
 from sidecar.search.wire.bodies import inflater, opening
 from sidecar.search.wire.messages import Headers, Request, header
 

@@ -8,7 +8,7 @@ from sidecar.search.config import Limits, SearchConfig
 from sidecar.search.request.recognition import Endpoint, Recognised, mentions_shoc, recognise
 from sidecar.search.request.search import join_batch, split_batch
 from sidecar.search.request.splitting import PLACEHOLDER, asked_in_url
-from sidecar.search.threads import offload
+from sidecar.search.resources.threads import offload
 from sidecar.search.wire.bodies import check_rewritable, headers_for_backend, opening
 from sidecar.search.wire.jsontext import Json, decode_request, encode
 from sidecar.search.wire.messages import Backend, Reply, Request, header

@@ -10,7 +10,7 @@ from msgspec import Raw
 
 from sidecar.deadline import check_time
 from sidecar.errors import InvalidInput, TooLarge
-from sidecar.search.memory import hold
+from sidecar.search.resources.memory import hold
 from sidecar.search.wire.jsontext import Json, encode
 
 FOUND_TOPICS = "_shoc"  # the topics that a search finds. The saved set `support` is `_shoc.support`

@@ -23,13 +23,13 @@ from sidecar.search.fetch.fields import Fields
 from sidecar.search.fetch.hits import Identity
 from sidecar.search.options import SearchOptions
 from sidecar.search.request.search import Search
+from sidecar.search.resources.threads import offload
 from sidecar.search.scope import learning
 from sidecar.search.scope.learning import Draft, RuledTopic
 from sidecar.search.scope.rules import TextField
 from sidecar.search.scope.sampling import Census, entries_held, sample_body
 from sidecar.search.scope.weights import Held
 from sidecar.search.scope.words import Vocabulary
-from sidecar.search.threads import offload
 from sidecar.search.wire.jsontext import Json, encode
 from sidecar.text.dictionaries import Dictionaries
 from sidecar.text.tokens import tokenise

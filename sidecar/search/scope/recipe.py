@@ -15,6 +15,7 @@ from sidecar.search.answer.sub_aggregations import Computed
 from sidecar.search.fetch.fields import Fields
 from sidecar.search.request.matches import matches_of
 from sidecar.search.request.search import Search
+from sidecar.search.resources.threads import offload
 from sidecar.search.scope import counting, learning
 from sidecar.search.scope.background import Background, count_background
 from sidecar.search.scope.choice import ranks_by_text
@@ -22,7 +23,6 @@ from sidecar.search.scope.learning import RuledTopic
 from sidecar.search.scope.models import Model, Models
 from sidecar.search.scope.rules import none_of, within
 from sidecar.search.scope.sampling import entries_held, take_census
-from sidecar.search.threads import offload
 from sidecar.search.wire.jsontext import Json
 
 FindInWindow = Callable[[Job, Fields, list[str]], Awaitable[Topics]]

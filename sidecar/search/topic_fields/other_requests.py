@@ -5,10 +5,10 @@ from dataclasses import replace
 from sidecar.errors import InvalidInput
 from sidecar.search.config import SearchConfig
 from sidecar.search.request.recognition import Endpoint, Recognised
+from sidecar.search.resources.threads import offload
 from sidecar.search.rewriting import query_string
 from sidecar.search.rewriting.queries import Queries
 from sidecar.search.rewriting.topic_field import Allowance
-from sidecar.search.threads import offload
 from sidecar.search.topic_fields import listing
 from sidecar.search.wire.bodies import check_rewritable, headers_for_backend
 from sidecar.search.wire.jsontext import UNREADABLE, Json, check_depth, encode

@@ -14,11 +14,11 @@ from sidecar.search.pipeline import Pipeline
 from sidecar.search.request import aggregation
 from sidecar.search.request.recognition import Recognised
 from sidecar.search.request.splitting import Item, Split, asked_in_url, split_request
+from sidecar.search.resources.threads import SMALL_INPUT, offload
 from sidecar.search.rewriting import aggregations, query_string
 from sidecar.search.rewriting.aggregations import Changes, parts_of
 from sidecar.search.rewriting.queries import Queries
 from sidecar.search.rewriting.topic_field import FOUND_TOPICS, Allowance, TopicField
-from sidecar.search.threads import SMALL_INPUT, offload
 from sidecar.search.topic_fields import facets
 from sidecar.search.topic_fields.facets import Facet
 from sidecar.search.topic_fields.other_requests import for_reading, pass_on, with_body

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from urllib.parse import unquote_to_bytes
 
 from sidecar.errors import BackendError, BackendTimeout, InvalidInput, TooLarge
-from sidecar.search.memory import MemoryFull, Use, hold, when_request_ends
+from sidecar.search.resources.memory import MemoryFull, Use, hold, when_request_ends
 from sidecar.search.wire.messages import Overflow, Reply, Request
 from sidecar.web.backend.connection import Connection
 from sidecar.web.backend.headers import RawHeaders, as_bytes, as_text, find, request_headers, response_headers

@@ -14,7 +14,7 @@ from sidecar.search.fetch.fields import Fields
 from sidecar.search.fetch.lookups import Lookups
 from sidecar.search.options import SearchOptions, field_names
 from sidecar.search.request.search import Search
-from sidecar.search.threads import offload
+from sidecar.search.resources.threads import offload
 from sidecar.search.wire.jsontext import Json
 
 SAMPLE_SECONDS = 300

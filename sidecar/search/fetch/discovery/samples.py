@@ -11,7 +11,7 @@ from sidecar.search.fetch.fetcher import Fetcher, Refused
 from sidecar.search.fetch.fields import at_path
 from sidecar.search.fetch.window import EMPTY_SOURCE, fetch_window
 from sidecar.search.request.search import Search
-from sidecar.search.threads import offload
+from sidecar.search.resources.threads import offload
 from sidecar.search.wire.jsontext import Json
 
 SAMPLED_DOCUMENTS = 10

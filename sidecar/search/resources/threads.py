@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from sidecar.deadline import abandoned, check_time
-from sidecar.search.memory import drop_locals
+from sidecar.search.resources.memory import drop_locals
 
 Outcome = TypeVar("Outcome")
 

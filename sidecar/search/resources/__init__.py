@@ -1,0 +1,1 @@
+"""What a request may use up: time, memory, threads and login attempts."""
