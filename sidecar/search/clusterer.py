@@ -22,8 +22,8 @@ from sidecar.search.resources.threads import Outcome, at_native_speed, offload
 
 Documents = Sequence[Mapping[str, Any]]
 
-_CACHE_BYTES = 12 * MEGABYTE  # about thirty default windows
-_LARGE_CONTENT = 500_000
+_CACHE_BYTES = 20 * MEGABYTE  # about twenty default windows
+_LARGE_CONTENT = 1_000_000
 _LARGE_SAMPLE = 500
 
 logger = logging.getLogger(__name__)

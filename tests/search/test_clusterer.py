@@ -67,7 +67,9 @@ def test_a_large_job_holds_up_only_other_large_ones(clusterer, monkeypatch):
         try:
             with pytest.raises(Overloaded):
                 await clusterer.cluster(many, "second", large, time.monotonic() + 0.05)
-            assert (await clusterer.cluster_within_budget(many, "usual", OPTIONS)).sampled == 100
+            assert (
+                await clusterer.cluster_within_budget(many, "usual", OPTIONS)
+            ).sampled == OPTIONS.sample_size
         finally:
             release.set()
         assert (await first).sampled == 600
