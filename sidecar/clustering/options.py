@@ -108,11 +108,6 @@ class ClusterOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_f
             raise TooLarge(
                 f"Option [synonyms] has {count:,} entries. Use at most {MAX_DICTIONARY_ENTRIES:,}."
             )
-        for name in ("exclude_labels", "stop_words"):
-            try:
-                Patterns.of(getattr(self, name))
-            except InvalidInput as error:
-                raise InvalidInput(f"Option [{name}]: {error}") from None
 
 
 Options = TypeVar("Options", bound=msgspec.Struct)
@@ -163,6 +158,12 @@ def parse_options(declaration: type[Options], values: Mapping[str, Any]) -> Opti
             raise InvalidInput(
                 f"Option [{name}] cannot be {reprlib.repr(value)}. Use {options[name].allowed}."
             ) from None
+    # Not in `__post_init__`, which runs again whenever options are copied, also on a server's event loop.
+    for name in sorted(checked.keys() & {"exclude_labels", "stop_words"}):
+        try:
+            Patterns.of(checked[name])
+        except InvalidInput as error:
+            raise InvalidInput(f"Option [{name}]: {error}") from None
     return declaration(**checked)
 
 
