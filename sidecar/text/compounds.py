@@ -96,7 +96,7 @@ class Compounds(Struct, frozen=True):
 
     def _is_scrap(self, piece: str, code: str) -> bool:
         """What is left of a compound need not be a word: "Bundes" must not become a label."""
-        is_linked = code in _COMPOUNDING and piece[0] != GLUE and piece[-1] == "s"
+        is_linked = code == "de" and piece[0] != GLUE and piece[-1] == "s"
         return is_linked or bare(piece).lower() not in self.known
 
     def _pieces_of(self, word: str, code: str) -> list[str]:
