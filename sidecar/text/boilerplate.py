@@ -4,7 +4,6 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.text.keys import KeyIndex
 from sidecar.text.lexicon import DIVIDER_NUMBER
 from sidecar.text.spans import bounds_of, count_hits, short_keys, spans, stretches
 from sidecar.text.tokens import Tokens
@@ -17,7 +16,7 @@ _WORDS_IN_A_SENTENCE = 3
 _WORDS_IN_A_DISCLAIMER = 12
 _KINDS = 4
 _TITLE, _TAIL, _SCRAP, _SENTENCE = range(_KINDS)
-_NO_RUNS = KeyIndex(np.zeros(0, np.int64))
+_NO_RUNS = np.zeros(0, np.int64)
 
 
 class Runs(Struct, frozen=True):
@@ -31,13 +30,16 @@ class Runs(Struct, frozen=True):
 
 
 class Boilerplate(Struct, frozen=True):
-    """The keys of the runs that a sample repeats."""
+    """The keys of the runs that a sample repeats, in rising order."""
 
-    everywhere: KeyIndex = _NO_RUNS  # in so many hits that they tell none apart
-    recurring: KeyIndex = _NO_RUNS  # in the snippets of a few threads
+    everywhere: NDArray[np.int64] = _NO_RUNS  # in so many hits that they tell none apart
+    recurring: NDArray[np.int64] = _NO_RUNS  # in the snippets of a few threads
 
     def extended(self, runs: Runs, hit_count: int) -> "Boilerplate":
-        keys, counts = count_hits(runs.keys, runs.hits)
+        # Copies count once, or the commonest line of a log would pass for a footer.
+        originals = _numbered(_fingerprints(runs, runs.keys, hit_count))
+        hit_count = int(originals.max()) + 1
+        keys, counts = count_hits(runs.keys, originals[runs.hits])
         # A short run or a title that most hits share may be their largest topic. A sentence is not.
         needed = np.full(_KINDS, max(0.9 * hit_count, _HITS_FOR_A_FOOTER))
         needed[_SENTENCE] = max(0.6 * hit_count, _HITS_FOR_A_FOOTER)
@@ -46,30 +48,28 @@ class Boilerplate(Struct, frozen=True):
 
         recurring, least = keys[:0], max(_THREADS_FOR_A_SIGNATURE, _SHARE_FOR_A_SIGNATURE * hit_count)
         if (keys[counts >= least] % _KINDS == _SENTENCE).any():
-            # Replies quote each other, so hits with one title count as one.
-            body = (~runs.in_title).nonzero()[0]
-            keys, counts = count_hits(runs.keys[body], _threads(runs, hit_count)[runs.hits[body]])
+            # Replies quote each other, so hits with one title count once too.
+            titles, body = _fingerprints(runs, runs.keys * runs.in_title, len(originals)), ~runs.in_title
+            threads = _numbered(np.where(titles > 0, titles, originals.astype(np.uint64)))
+            keys, counts = count_hits(runs.keys[body], threads[runs.hits[body]])
             recurring = keys[counts >= least]
         return Boilerplate(
-            KeyIndex(np.concatenate((self.everywhere.keys, everywhere))),
-            KeyIndex(np.concatenate((self.recurring.keys, recurring))),
+            np.sort(np.concatenate((self.everywhere, everywhere))),
+            np.sort(np.concatenate((self.recurring, recurring))),
         )
 
     def removed_from(self, tokens: Tokens, runs: Runs) -> tuple[Tokens, NDArray[np.uint64]]:
         """Also gives each hit's fingerprint, which is equal for hits with the same remaining words."""
-        found = np.concatenate((self.everywhere.find(runs.keys)[0], self._signatures(tokens, runs)))
-        keys = runs.keys.astype(np.uint64)
+        found = np.concatenate((_among(runs, self.everywhere), self._signatures(tokens, runs)))
+        keys = runs.keys.copy()
         keys[found] = 0
-        fingerprints = np.zeros(tokens.hit_count, np.uint64)
-        # Squaring keeps two runs from trading words unnoticed.
-        np.add.at(fingerprints, runs.hits, keys + np.square(keys))
         if len(found):
             tokens = tokens.without(spans(runs.starts[found], runs.lengths[found]))
-        return tokens, fingerprints
+        return tokens, _fingerprints(runs, keys, tokens.hit_count)
 
     def _signatures(self, tokens: Tokens, runs: Runs) -> NDArray[np.intp]:
         """The runs of recurring passages that are long, or that sign a hit off: "Sent from my iPhone"."""
-        found = self.recurring.find(runs.keys)[0]
+        found = _among(runs, self.recurring)
         if not len(found):
             return found
         hits = runs.hits[found]
@@ -106,9 +106,21 @@ def find_runs(tokens: Tokens) -> Runs:
     return Runs(starts, lengths, hits, in_title, keys // _KINDS * _KINDS + kinds)
 
 
-def _threads(runs: Runs, hit_count: int) -> NDArray[np.intp]:
-    """A number for each hit, which hits with the same title share."""
-    titles = np.zeros(hit_count, np.int64)
-    np.add.at(titles, runs.hits[runs.in_title], runs.keys[runs.in_title])
-    titles = np.where(titles > 0, titles, -np.arange(hit_count))
-    return np.sort(titles).searchsorted(titles)
+def _among(runs: Runs, keys: NDArray[np.int64]) -> NDArray[np.intp]:
+    """The runs that have one of these rising keys."""
+    if not len(keys):
+        return np.zeros(0, np.intp)
+    return np.flatnonzero(keys.take(keys.searchsorted(runs.keys), mode="clip") == runs.keys)
+
+
+def _fingerprints(runs: Runs, keys: NDArray[np.int64], hit_count: int) -> NDArray[np.uint64]:
+    """A hash of each hit's runs, which have these keys."""
+    fingerprints, unsigned = np.zeros(hit_count, np.uint64), keys.view(np.uint64)
+    # Squaring keeps two runs from trading words unnoticed.
+    np.add.at(fingerprints, runs.hits, unsigned + np.square(unsigned))
+    return fingerprints
+
+
+def _numbered(values: NDArray[np.uint64]) -> NDArray[np.intp]:
+    """Equal values get the same number."""
+    return np.unique(values, return_inverse=True)[1]

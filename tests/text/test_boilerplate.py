@@ -1,3 +1,4 @@
+import sidecar
 from sidecar.text.boilerplate import Boilerplate, find_runs
 from sidecar.text.tokens import tokenise
 from tests.text.reading import words_of
@@ -30,3 +31,10 @@ def test_a_notification_that_is_mostly_its_template_stays():
 def test_a_sign_off_goes_and_a_common_request_stays():
     assert left_of_the_first("See {}. Sent from my iPhone") == "See Otters"
     assert left_of_the_first("See {}. I want a refund") == "See Otters . I want a refund"
+
+
+def test_the_commonest_line_of_a_log_is_no_footer():
+    messages = ["connection refused by peer"] * 40 + ["disk is full"] * 6 + ["certificate expires soon"] * 6
+    lines = [{"snippet": f"2026-03-02 10:00:{n:02} ERROR [io-{n}] {text}"} for n, text in enumerate(messages)]
+    largest = sidecar.cluster(lines).topics[0]
+    assert ("Connection Refused" in largest.label, len(largest.members)) == (True, 40)
