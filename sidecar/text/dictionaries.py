@@ -36,6 +36,8 @@ class Dictionaries:
         stop_words: tuple[str, ...], synonyms: tuple[str | tuple[str, ...], ...], language: str
     ) -> "Dictionaries":
         exact = [entry for entry in stop_words if not is_pattern(entry)]
+        # "IT" has another key than "it".
+        exact += [entry.upper() for entry in exact if len(entry) < 4 and entry.isascii()]
         groups = [group.split(",") if isinstance(group, str) else group for group in synonyms]
         keys = iter(stem_keys([*exact, *(entry for group in groups for entry in group)], language))
         rules = {next(keys): _Rule(Grade.CONTENT if e.startswith(_KEEP) else Grade.STOP) for e in exact}

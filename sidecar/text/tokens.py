@@ -119,9 +119,7 @@ def tokenise(
 
     foreign_hits: dict[str, list[int]] = {}
     if learn or len(languages) > 1 or any(stated):
-        voters = np.minimum(lengths, TOKENS_THAT_VOTE)
-        kinds = lexicon.column("clues", words.take(spans(starts[:-1], voters)), clues().kinds_of)
-        ballot = Ballot.of(kinds, voters, stated)
+        ballot = _ballot(lexicon, words, starts, stated)
         languages = ballot.languages(languages) if learn else languages
         foreign_hits = ballot.foreign_hits(languages)
     analysis = analysed(lexicon, words, languages[0])
@@ -129,12 +127,11 @@ def tokenise(
         foreign = spans(starts[speakers], lengths[speakers])
         analysis.put(foreign, analysed(lexicon, words[foreign], code))
 
-    keys, grades, cases = (analysis[name].copy() for name in ("key", "grade", "case"))
-    names, name_grades = _names(grades, cases)
-    keys[names], grades[names] = lexicon.column("names", words[names], _name_keys), name_grades
+    keys, grades = _keys_and_grades(lexicon, words, analysis)
     in_title = (np.arange(2 * len(hits)) % 2 == 0).repeat(field_bounds[1:] - field_bounds[:-1])
     owners = np.arange(len(hits)).repeat(lengths)
-    spellings, capitals, tagged = analysis["spelling"].copy(), cases >= Case.MIXED, analysis["tag"].copy()
+    spellings, tagged = analysis["spelling"].copy(), analysis["tag"].copy()
+    capitals = analysis["case"] >= Case.MIXED
     return Tokens(
         lexicon, languages, starts, owners, words, keys, spellings, grades, capitals, in_title, tagged
     )
@@ -149,31 +146,38 @@ def stem_keys(texts: list[str], language: str) -> list[tuple[int, ...]]:
     """The keys of each text's words, for a query or the entries of a dictionary."""
     lexicon = shared_lexicon()
     words = lexicon.split(texts)
-    analysis = analysed(lexicon, words, language)
-    keys = analysis["key"].copy()
-    names = _names(analysis["grade"], analysis["case"])[0]
-    keys[names] = lexicon.column("names", words[names], _name_keys)
+    keys = _keys_and_grades(lexicon, words, analysed(lexicon, words, language))[0]
     ends = (words == FIELD_END_NUMBER).nonzero()[0].tolist()
     return [tuple(filter(None, keys[start:end].tolist())) for start, end in pairwise([0, *ends])]
 
 
-def _names(grades: NDArray[np.uint8], cases: NDArray[np.uint8]) -> tuple[NDArray[np.intp], NDArray[Any]]:
-    """Where a word that is spelt like a stop word is a name instead, and its grade there.
+def _ballot(
+    lexicon: Lexicon, words: NDArray[np.intp], starts: NDArray[np.intp], stated: Sequence[str | None]
+) -> Ballot:
+    voters = np.minimum(starts[1:] - starts[:-1], TOKENS_THAT_VOTE)
+    kinds = lexicon.column("clues", words.take(spans(starts[:-1], voters)), clues().kinds_of)
+    return Ballot.of(kinds, voters, stated)
+
+
+def _keys_and_grades(
+    lexicon: Lexicon, words: NDArray[np.intp], analysis: NDArray[Any]
+) -> tuple[NDArray[np.uint64], NDArray[np.uint8]]:
+    """Each token has those of its word, except where a word that is spelt like a stop word is a name.
 
     "WHO" is one unless its neighbours are shouted too. A letter is one after a word: "vitamin A".
     """
-    unsure = ((grades <= Grade.STOP) & (cases >= Case.UPPER) | (cases == Case.LOWER_LETTER)).nonzero()[0]
-    unsure = np.concatenate((unsure, ((cases == Case.UPPER_LETTER) & (grades == Grade.WEAK)).nonzero()[0]))
+    keys, grades, cases = (analysis[name].copy() for name in ("key", "grade", "case"))
+    unsure = np.flatnonzero((cases >= Case.UPPER) & (grades < Grade.CONTENT) | (cases == Case.LOWER_LETTER))
     own, before, after = cases[unsure], cases[unsure - 1], cases[unsure + 1]
-    is_shouted = (before == Case.UPPER) | (after == Case.UPPER)
-    is_acronym = (own == Case.UPPER) & ~is_shouted & (grades[unsure] != Grade.NEGATION)
+    grade, next_grade = grades[unsure], grades[unsure + 1]
+    is_acronym = (own == Case.UPPER) & (before != Case.UPPER) & (after != Case.UPPER)
+    is_acronym &= (grade == Grade.STOP) | (grade == Grade.CLAUSE)
     is_letter = (own != Case.UPPER) & (grades[unsure - 1] == Grade.CONTENT) & (after != Case.UPPER)
     # The pronoun "I" follows any word, so more must speak for a numeral: "Phase I trial".
-    opens_no_clause = (grades[unsure + 1] == Grade.CONTENT) | (grades[unsure + 1] == Grade.BREAK)
-    is_letter &= (grades[unsure] != Grade.CLAUSE) | ((before >= Case.MIXED) & opens_no_clause)
-    is_name = is_acronym | is_letter
-    return unsure[is_name], np.where(is_acronym, Grade.CONTENT, Grade.NUMBER)[is_name]
+    opens_no_clause = (next_grade == Grade.CONTENT) | (next_grade == Grade.BREAK)
+    is_letter &= (grade != Grade.CLAUSE) | ((before >= Case.MIXED) & opens_no_clause)
 
-
-def _name_keys(words: list[str]) -> NDArray[np.uint64]:
-    return keys_of(bare(word).lower() for word in words)
+    grades[unsure[is_acronym]], grades[unsure[is_letter]] = Grade.CONTENT, Grade.NUMBER
+    names = unsure[is_acronym | is_letter]
+    keys[names] = lexicon.column("names", words[names], lambda new: keys_of(bare(w).lower() for w in new))
+    return keys, grades

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import sidecar
 from sidecar.text.languages.language import Grade
 from sidecar.text.tokens import tokenise
 from tests.text.reading import words_left
@@ -114,3 +115,9 @@ def test_no_text_breaks_the_reader_or_reaches_into_another_field(hits, language)
             alone = tokenise([(field, "") if in_title else ("", field)], (language,)).keys
             own = together.keys[(together.hits == number) & (together.in_title == in_title)]
             assert own[own > 0].tolist() == alone[alone > 0].tolist()
+
+
+def test_a_callers_stop_word_covers_the_acronym_that_is_spelt_like_it():
+    documents = [{"title": f"IT {word}"} for word in ("budget", "outage", "jobs")] + [{"title": "Otters"}]
+    assert [topic.label for topic in sidecar.cluster(documents).topics] == ["IT"]
+    assert not sidecar.cluster(documents, stop_words=["it"]).topics
