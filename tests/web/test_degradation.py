@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
+from sidecar.search.options import DEFAULT_WINDOW_SIZE
 from tests.serving import running_sidecar, wait_until
 from tests.web.wire import Exchange, call, metric, stand_in, zip_bomb
 
@@ -20,7 +21,7 @@ CLUSTERED = PAGE | {"aggs": {"topics": {"shoc": FIELDS, "aggs": {"kinds": {"term
 
 
 def is_page(exchange):
-    return json.loads(exchange.body).get("size") == 3
+    return json.loads(exchange.body or "{}").get("size") == 3
 
 
 def assert_hits_without_topics(answer, direct, reason):
@@ -82,10 +83,11 @@ def test_the_engine_raises(backend_url, jaguars, direct, tmp_path):
 
 
 def test_overload_sheds_clustering_while_all_else_flows(backend_url, jaguars, direct):
-    release = threading.Event()
+    release, held = threading.Event(), []
 
     def hold_windows(exchange):
-        if not is_page(exchange):
+        if exchange.body and json.loads(exchange.body).get("size") == DEFAULT_WINDOW_SIZE:
+            held.append(exchange)
             release.wait(60)
         exchange.forward(backend_url)
 
@@ -94,10 +96,11 @@ def test_overload_sheds_clustering_while_all_else_flows(backend_url, jaguars, di
         node.behave(hold_windows)
         search = (sidecar.url, "POST", f"/{jaguars}/_search")
         admitted = [pool.submit(call, *search, CLUSTERED) for _ in range(2)]
-        wait_until(lambda: len(node.seen) == 4)
+        wait_until(lambda: len(held) == 2)
+        sent = len(node.seen)
         try:
             assert_hits_without_topics(call(*search, CLUSTERED), direct, "too busy")
-            assert len(node.seen) == 5  # a shed search costs the backend its page alone
+            assert len(node.seen) == sent + 1  # a shed search costs the backend its page alone
             assert call(*search, PAGE).json()["hits"] == direct["hits"]
             assert call(sidecar.url, "POST", "/_shoc/cluster", {"documents": []}).status == 503
             assert call(sidecar.url, target="/_shoc/health").status == 200
