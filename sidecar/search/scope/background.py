@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass, replace
 
-from sidecar.search.answer.buckets import Bucket, every_bucket
+from sidecar.errors import OutOfTime
+from sidecar.search.answer.buckets import every_bucket
 from sidecar.search.answer.job import Job
 from sidecar.search.answer.sub_aggregations import Computed
 from sidecar.search.request.matches import with_query
 from sidecar.search.scope.counting import count_in_backend
 from sidecar.search.scope.models import Model
 from sidecar.search.scope.sampling import take_census
-from sidecar.search.wire.jsontext import Json
+
+_SHORTLIST_EFFORT = 0.2
 
 
 @dataclass(frozen=True)
@@ -17,20 +19,38 @@ class Background:
     computed: Computed
     counts: dict[str, int]  # by the id of a topic
 
-    def comparison(self, bucket: Bucket, matches: int) -> Json:
+    def lift(self, topic_id: str, share: float) -> float:
         """A topic that the background lacks counts as half a counted document, so that its lift is finite."""
-        count, total = self.counts[bucket.id], max(self.computed.total, 1)
+        total = max(self.computed.total, 1)
         least = 0.5 * total / max(self.computed.counted, 1)
-        lift = (bucket.doc_count / max(matches, 1)) / (max(count, least) / total)
-        return {"bg_count": count, "lift": float(f"{lift:.5g}")}
+        return float(f"{share * total / max(self.counts[topic_id], least):.5g}")
 
 
-async def count_background(job: Job, model: Model, background_filter: Json | str) -> Background:
-    """As in `significant_terms`, the filter applies to the whole of the indices, not within the query."""
-    if isinstance(background_filter, str):
-        background_filter = {"query_string": {"query": background_filter}}
-    search = with_query(job.search, {"bool": {"filter": background_filter}})
-    census = await take_census(job.fetcher, search, "the background")
+async def compare(job: Job, model: Model, effort: float = 1) -> tuple[Background | None, list[str]]:
+    """The topics stand without their lift, so a background that takes too long is only a gap to report."""
+    query = job.aggregation.options.background_filter
+    if query is None:
+        return None, []
+    # As in `significant_terms`, the filter applies to the whole of the indices, not within the query.
+    query = {"query_string": {"query": query}} if isinstance(query, str) else query
+    search = with_query(job.search, {"bool": {"filter": query}})
     counts_only = replace(job, aggregation=replace(job.aggregation, children={}, pipelines={}))
-    computed = await count_in_backend(counts_only, model, search, census.total)
-    return Background(computed, {bucket.id: bucket.doc_count for bucket in every_bucket(computed.buckets)})
+    try:
+        census = await take_census(job.fetcher, search, "the background")
+        computed = await count_in_backend(counts_only, model, search, census.total, effort)
+    except OutOfTime as error:
+        return None, [f"The topics have no lift. {error} Narrow [background_filter]."]
+    counts = {bucket.id: bucket.doc_count for bucket in every_bucket(computed.buckets)}
+    return Background(computed, counts), list(computed.gaps)
+
+
+async def shortlisted(job: Job, model: Model) -> Model:
+    """What is new is often small, so `order: lift` finds more topics than `size` and keeps the newest."""
+    size, topics = job.aggregation.options.size, model.topics
+    if len(topics) <= size:
+        return model
+    top_level = replace(model, topics=[replace(topic, subtopics=[]) for topic in topics])
+    if background := (await compare(job, top_level, _SHORTLIST_EFFORT))[0]:
+        lifts = {each.id: background.lift(each.id, len(each.members) / len(model.sample)) for each in topics}
+        topics = sorted(topics, key=lambda topic: -lifts[topic.id])
+    return replace(model, topics=topics[:size])

@@ -24,23 +24,34 @@ from sidecar.search.wire.jsontext import Json
 # every time. Scattered matches cost the backend several times as much each as neighbouring ones.
 _COUNTED_EXACTLY = 50_000
 _COUNTED_FOR_AN_ESTIMATE = 5_000
-_PATIENCE = 0.8  # the share of the time left that a count may take, before the sample stands in
+_ESTIMATE_PER_LOOKUP = 2  # an estimate takes about twice as long as finding the words in the sample did
+# Shares of the time left: after the first the sample is counted too, and after the second it stands in.
+_PATIENCE = (0.5, 0.8)
 
 
 async def count(job: Job, model: Model, matches: Search, total: int) -> Computed:
     """The buckets, each with its own rule as its filter."""
+    budget = job.fetcher.budget
+    is_large = total > _COUNTED_EXACTLY * budget.seconds
+    if is_large and _ESTIMATE_PER_LOOKUP * model.lookup_seconds > budget.left:
+        return await _count_in_sample(job, model, matches, total)
+
+    counting = job.fetcher.start(count_in_backend(job, model, matches, total))
+    await asyncio.wait([counting], timeout=budget.left * _PATIENCE[0])
+    if counting.done():
+        return counting.result()
+    standing_in = job.fetcher.start(_count_in_sample(job, model, matches, total))
     try:
-        async with asyncio.timeout(job.fetcher.budget.left * _PATIENCE):
-            return await count_in_backend(job, model, matches, total)
+        return await asyncio.wait_for(counting, budget.left * _PATIENCE[1])
     except (TimeoutError, OutOfTime):
-        computed = await _count_in_sample(job, model, matches)
-        if computed.total >= total:
-            return computed
-        return estimated(computed, job.aggregation, total, typed=job.typed)
+        return await standing_in
 
 
-async def count_in_backend(job: Job, model: Model, matches: Search, total: int) -> Computed:
-    buckets, seconds = _with_rules(model), job.fetcher.budget.seconds
+async def count_in_backend(
+    job: Job, model: Model, matches: Search, total: int, effort: float = 1
+) -> Computed:
+    """`effort` is the share of the usual number of matches that may be counted."""
+    buckets, seconds = _with_rules(model), job.fetcher.budget.seconds * effort
     if total <= _COUNTED_EXACTLY * seconds:
         return await sub_aggregations.count(job, matches, matches.body["query"], buckets)
     # Rounded, so that a few more matches leave the same ones drawn.
@@ -50,7 +61,7 @@ async def count_in_backend(job: Job, model: Model, matches: Search, total: int) 
     return estimated(computed, job.aggregation, total, typed=job.typed)
 
 
-async def _count_in_sample(job: Job, model: Model, matches: Search) -> Computed:
+async def _count_in_sample(job: Job, model: Model, matches: Search, total: int) -> Computed:
     """Which documents of the sample each rule selects is known, so this costs the backend little."""
 
     def listing(topic: RuledTopic) -> Bucket:
@@ -63,7 +74,10 @@ async def _count_in_sample(job: Job, model: Model, matches: Search) -> Computed:
     rest = [model.sample[position] for position in left.nonzero()[0].tolist()]
     buckets = [*_largest_first(list(map(listing, model.topics))), _other(selecting(rest), len(rest))]
     computed = await sub_aggregations.compute(replace(job, search=matches), buckets, model.sample)
-    return replace(computed, total=len(model.sample), counted=len(model.sample))
+    computed = replace(computed, total=len(model.sample), counted=len(model.sample))
+    if computed.total >= total:
+        return computed
+    return estimated(computed, job.aggregation, total, typed=job.typed)
 
 
 def _with_rules(model: Model) -> list[Bucket]:

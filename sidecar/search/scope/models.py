@@ -39,6 +39,7 @@ _CACHE_BYTES = 8 * MEGABYTE  # about a dozen default samples
 _REMEMBERED_SEARCHES = 1_000
 _REMEMBERED_SECONDS = 600
 _GLANCED_HITS = 3
+_CANDIDATES_FOR_LIFT = 50
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Model:
     sample: list[Identity]
     report: Json  # for `meta.shoc`
     gaps: list[str]
+    lookup_seconds: float  # how long the backend took to find the words in the sample
     unsearchable: bool  # the sample has topics, and yet the index finds none of them by its words
 
     @property
@@ -103,14 +105,17 @@ class Models:
 
         searched = _text_fields(fields)
         entries = learning.drafted_entries(drafts)
-        subject = "the words of the sample"
+        subject, started = "the words of the sample", time.monotonic()
         held = await entries_held(job.fetcher, job.search, identities, entries, searched, subject)
+        seconds = time.monotonic() - started
         topics = await offload(learning.weigh, drafts, entries, held, np.arange(len(identities)))
 
         if "map" in report:
             await offload(_place_on_map, report["map"]["cells"], topics, entries, held)
         gaps = list(window_gaps(replace(job, aggregation=replace(job.aggregation, options=options)), sample))
-        return Model(topics, searched, identities, report, gaps, unsearchable=bool(drafts) and not topics)
+        return Model(
+            topics, searched, identities, report, gaps, seconds, unsearchable=bool(drafts) and not topics
+        )
 
     def _draft(
         self, documents: list[Json], query: str, options: SearchOptions, deadline: float
@@ -131,6 +136,7 @@ def _fitting_options(options: SearchOptions, fields: Fields, total: int) -> Sear
     in_sample = math.ceil(options.min_doc_count * min(size / max(total, 1), 1))
     return msgspec.structs.replace(
         options,
+        size=max(options.size, _CANDIDATES_FOR_LIFT) if options.order == "lift" else options.size,
         sample_size=size,
         window_size=size,
         min_doc_count=max(in_sample, min(options.min_doc_count, 2)),

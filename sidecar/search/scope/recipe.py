@@ -17,7 +17,7 @@ from sidecar.search.request.matches import matches_of
 from sidecar.search.request.search import Search
 from sidecar.search.resources.threads import offload
 from sidecar.search.scope import counting, learning
-from sidecar.search.scope.background import Background, count_background
+from sidecar.search.scope.background import Background, compare, shortlisted
 from sidecar.search.scope.choice import ranks_by_text
 from sidecar.search.scope.learning import RuledTopic
 from sidecar.search.scope.models import Model, Models
@@ -51,7 +51,7 @@ async def find_in_scope(job: Job, fields: Fields, models: Models, find_in_window
         if not options.needs_rules:
             return await find_in_window(_scoped(job, "top"), fields, [_UNSEARCHABLE])
         model = replace(model, gaps=[*model.gaps, _UNSEARCHABLE])
-    return await _answer(_scoped(job, "all"), model, matches, census.total)
+    return await _answer(_scoped(job, "all"), await shortlisted(job, model), matches, census.total)
 
 
 def _scoped(job: Job, scope: str) -> Job:
@@ -62,7 +62,7 @@ def _scoped(job: Job, scope: str) -> Job:
 async def _answer(job: Job, model: Model, matches: Search, total: int) -> Topics:
     options = job.aggregation.options
     assigning = job.fetcher.start(_assign_page(job, model))
-    comparing = job.fetcher.start(_compare(job, model))
+    comparing = job.fetcher.start(compare(job, model))
     computed = await counting.count(job, model, matches, total)
     small = {b.id: b.doc_count for b in computed.buckets if b.doc_count < options.min_doc_count}
     small.pop(OTHER_ID, None)
@@ -84,17 +84,6 @@ async def _answer(job: Job, model: Model, matches: Search, total: int) -> Topics
         report["fields"] = msgspec.to_builtins(model.fields)
     report = with_gaps(report, [*model.gaps, *computed.gaps, *unassigned, *uncompared])
     return Topics(job.written(report, buckets) | computed.pipelines, assignments)
-
-
-async def _compare(job: Job, model: Model) -> tuple[Background | None, list[str]]:
-    """The topics stand without their lift, so a background that takes too long is only a gap to report."""
-    if (background_filter := job.aggregation.options.background_filter) is None:
-        return None, []
-    try:
-        background = await count_background(job, model, background_filter)
-    except OutOfTime as error:
-        return None, [f"The topics have no lift. {error} Narrow [background_filter]."]
-    return background, list(background.computed.gaps)
 
 
 async def _assign_page(job: Job, model: Model) -> tuple[Assignments, list[str]]:
@@ -123,7 +112,7 @@ class _Writer:
         queries = {topic.id: topic.rule.to_query(self.model.fields) for topic in topics}
         written = []
         for bucket in counted:
-            details = self.background.comparison(bucket, self.computed.total) if self.background else {}
+            details = self._comparison(bucket)
             if bucket.id == OTHER_ID and bucket.doc_count:
                 written.append(replace(bucket, filter=none_of(queries.values()), details=details))
             elif bucket.doc_count >= options.min_doc_count:
@@ -133,3 +122,9 @@ class _Writer:
                 subtopics = self.buckets(bucket.subtopics, topic.subtopics, query)
                 written.append(replace(bucket, filter=query, subtopics=subtopics, details=details))
         return written
+
+    def _comparison(self, bucket: Bucket) -> Json:
+        if not self.background:
+            return {}
+        lift = self.background.lift(bucket.id, bucket.doc_count / max(self.computed.total, 1))
+        return {"bg_count": self.background.counts[bucket.id], "lift": lift}

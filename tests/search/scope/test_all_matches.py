@@ -199,11 +199,13 @@ def test_a_subject_planted_in_one_week_comes_first_by_lift(sidecar_url, backend_
     load(backend_url, index_name, [*documents(), *planted])
     week, before = {"range": {"rank": {"gte": 300}}}, {"range": {"rank": {"lt": 300}}}
     for written, background in ((before, before), ("*", {"match_all": {}})):
-        asked = with_topics({"query": week}, background_filter=written, order="lift")
+        asked = with_topics({"query": week}, background_filter=written, order="lift", size=3)
         answer = search(sidecar_url, f"/{index_name}/_search", asked)
         topics = topics_of(answer)
         assert "payroll" in topics[0]["key"].lower()
-        assert topics[0]["doc_count"] == 15
+        assert topics[0]["doc_count"] == 15  # the smallest of five topics, and yet among the three
+        assert len(topics) == 3 + 1
+        assert_exact(backend_url, index_name, answer, week)
         for bucket in every_bucket(topics):
             value = bucket["shoc"]["value"]
             assert value["bg_count"] == counted(backend_url, index_name, background, value["filter"])

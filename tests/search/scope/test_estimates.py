@@ -76,7 +76,7 @@ def test_too_many_matches_are_counted_in_a_share_of_them(backend, backend_url, l
 
 
 def test_the_sample_stands_in_for_a_count_that_takes_too_long(backend, backend_url, library, monkeypatch):
-    monkeypatch.setattr(counting, "_PATIENCE", 0)
+    monkeypatch.setattr(counting, "_PATIENCE", (0, 0))
     children = CHILDREN | {"shelves": {"cardinality": {"field": "shelf"}}}
     answer = answered(backend, library, with_topics(EVERYTHING, children, window_size=200), Stalling)
     assert_close(backend_url, library, answer, SIZE)
@@ -84,6 +84,14 @@ def test_the_sample_stands_in_for_a_count_that_takes_too_long(backend, backend_u
     [warning] = report_of(answer)["warnings"]
     assert "200 matches" in warning
     assert "[shelves]" in warning
+
+
+def test_a_count_that_cannot_end_in_time_is_not_even_sent(backend, backend_url, library, monkeypatch):
+    monkeypatch.setattr(counting, "_COUNTED_EXACTLY", 300 / 60)
+    monkeypatch.setattr(counting, "_ESTIMATE_PER_LOOKUP", 1e9)
+    monkeypatch.setattr(counting, "count_in_backend", None)
+    answer = answered(backend, library, with_topics(EVERYTHING, CHILDREN, window_size=200))
+    assert_close(backend_url, library, answer, SIZE)
 
 
 def tenfold(definition, result, typed=False):
