@@ -61,7 +61,9 @@ def test_a_further_request_fails(rig, backend_url, jaguars, direct, victim, faul
 
 
 def test_a_window_of_endless_text_is_not_read_to_its_end(rig, backend_url, jaguars, direct):
-    rig.node.behave(lambda e: e.forward(backend_url) if is_page(e) else e.reply(body=b" " * 40 * MEGABYTE))
+    rig.node.behave(
+        lambda e: e.forward(backend_url) if is_page(e) or not e.body else e.reply(body=b" " * 40 * MEGABYTE)
+    )
     assert_hits_without_topics(rig.call("POST", f"/{jaguars}/_search", CLUSTERED), direct, "window_size")
 
 

@@ -2,12 +2,19 @@
 
 import gzip
 import json
+import ssl
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
+import uvloop
 
+from sidecar.errors import TooLarge
+from sidecar.search.resources.memory import Account, Memory
+from sidecar.search.wire.messages import Request
+from sidecar.web.backend.node import Timeouts
+from sidecar.web.backend.upstream import Upstream
 from tests.serving import running_sidecar, wait_until
 from tests.web.conftest import Rig
 from tests.web.wire import MEGABYTE, Exchange, growth_during, open_socket, stand_in
@@ -170,3 +177,20 @@ def test_a_crowd_of_large_pages_stays_within_the_bound_and_loses_no_hit(small):
             assert [len(answer.json()["hits"]["hits"]) for answer in answers] == [5] * 16
 
     assert growth_during(small.sidecar, crowd) < 50 * MEGABYTE
+
+
+def test_an_answer_that_was_too_large_leaves_room_for_a_leaner_one():
+    async def ask_twice(url):
+        upstream = Upstream([url], ssl.create_default_context(), Timeouts(60, 60, None))
+        with Account(memory):
+            with pytest.raises(TooLarge):
+                await upstream.send(Request("GET", "/8", (), b""), 3 * MEGABYTE)
+            return await upstream.send(Request("GET", "/2", (), b""), 3 * MEGABYTE)
+
+    memory = Memory(12 * MEGABYTE, tidy=lambda: None)
+    with stand_in() as node:
+        node.behave(
+            lambda e: e.reply(body=b" " * int(e.target[1:]) * MEGABYTE, headers={"Connection": "close"})
+        )
+        assert len(uvloop.run(ask_twice(node.url)).body) == 2 * MEGABYTE
+    assert memory.held == 0

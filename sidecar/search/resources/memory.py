@@ -60,10 +60,11 @@ class Account:
         with self._memory.lock:
             crowded = self._memory.held > _MUCH
             self._memory.held -= self._counted
+            self._counted, counted = 0, self._counted
             self._free = math.inf  # a task may outlive its request, and nothing would give back what it held
         for release in self.releases:
             release()
-        if crowded and self._counted:
+        if crowded and counted:
             self._memory.tidy()
 
     def hold(self, size: int, use: Use) -> None:
@@ -79,6 +80,12 @@ class Account:
             self._counted += counted
             memory.held += counted
 
+    def give_back(self, size: int) -> None:
+        with self._memory.lock:
+            counted = min(size, self._counted)
+            self._counted -= counted
+            self._memory.held -= counted
+
 
 _account: ContextVar[Account | None] = ContextVar("account", default=None)
 
@@ -87,6 +94,12 @@ def hold(size: int, use: Use = Use.TOPICS) -> None:
     """Raises MemoryFull. A command has no account, since its only caller owns the memory."""
     if account := _account.get():
         account.hold(size, use)
+
+
+def give_back(size: int) -> None:
+    """For what was held and is dropped before the request ends."""
+    if account := _account.get():
+        account.give_back(size)
 
 
 def when_request_ends(release: Callable[[], None]) -> None:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from urllib.parse import unquote_to_bytes
 
 from sidecar.errors import BackendError, BackendTimeout, InvalidInput, TooLarge
-from sidecar.search.resources.memory import MemoryFull, Use, hold, when_request_ends
+from sidecar.search.resources.memory import MemoryFull, Use, give_back, hold, when_request_ends
 from sidecar.search.wire.messages import Overflow, Reply, Request
 from sidecar.web.backend.connection import Connection
 from sidecar.web.backend.headers import RawHeaders, as_bytes, as_text, find, request_headers, response_headers
@@ -155,18 +155,20 @@ async def _read_reply(connection: Connection, max_size: int | None) -> Reply:
     """Without `max_size` it is the answer to the caller's own request, which must not be lost."""
     head = connection.status, as_text(response_headers(connection.headers))
     chunks: deque[bytes] = deque()
-    size = 0
-    while not connection.finished:
-        chunks.append(await connection.read())
-        size += len(chunks[-1])
-        if max_size is not None and size > max_size:
-            raise TooLarge(f"The backend's answer exceeds {max_size:,} bytes.")
-        try:
-            hold(_COPIES_OF_A_REPLY * len(chunks[-1]), Use.TOPICS if max_size else Use.PAGE)
-        except MemoryFull:
-            if max_size:
-                raise
+    held = 0
+    try:
+        while not connection.finished:
+            chunks.append(data := await connection.read())
+            if max_size is not None and held + len(data) > max_size:
+                raise TooLarge(f"The backend's answer exceeds {max_size:,} bytes.")
+            hold(_COPIES_OF_A_REPLY * len(data), Use.TOPICS if max_size else Use.PAGE)
+            held += len(data)
+    except (TooLarge, MemoryFull):
+        if max_size is None:
             raise Overflow(Reply(*head, b"", _streamed(chunks, connection))) from None
+        chunks.clear()
+        give_back(_COPIES_OF_A_REPLY * held)  # a leaner request may follow
+        raise
     return Reply(*head, b"".join(chunks))
 
 
