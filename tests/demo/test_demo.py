@@ -9,6 +9,7 @@ from contextlib import nullcontext
 from types import SimpleNamespace
 
 import psutil
+import pytest
 import urllib3
 from click.testing import CliRunner
 
@@ -19,6 +20,7 @@ from tests.ingest.writing import message, pdf, write_folder
 from tests.serving import clean_environment, wait_until
 
 
+@pytest.mark.end_to_end
 def test_the_demo_shows_topics_keeps_serving_and_stops_whole(tmp_path):
     output = tmp_path / "output"
     command = [sys.executable, "-m", "sidecar", "demo", "--port", "0"]

@@ -44,6 +44,7 @@ def test_a_server_is_private_restarts_with_its_data_and_leaves_nothing():
     assert not Path(node["settings"]["path"]["logs"]).parent.exists()
 
 
+@pytest.mark.end_to_end
 def test_a_server_that_cannot_start_shows_its_log(monkeypatch):
     monkeypatch.setitem(opensearch.SETTINGS, "http.max_content_length", "plenty")
     with pytest.raises(BackendError, match="plenty"), opensearch.running_opensearch(VERSION):
