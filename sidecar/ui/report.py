@@ -1,4 +1,4 @@
-"""One self-contained HTML file with the explorer's three views of a clustering."""
+"""One self-contained HTML file with the explorer's views of a clustering."""
 
 import base64
 import hashlib
@@ -11,12 +11,14 @@ from typing import Any
 
 from sidecar.text.cleaning.markup import plain_text
 from sidecar.ui import STATIC_FOLDER
-
-SHOWN_LENGTH = 300
+from sidecar.ui.modules import joined_script
 
 _STYLES = ("theme", "workspace", "topics", "results")
-_IMPORT = re.compile(r'^import .* from "(.+)";$', re.MULTILINE)
-_EXPORT = re.compile(r"^export ", re.MULTILINE)
+_LARGEST_EXACT_IN_JAVASCRIPT = 2**53 - 1
+_CLOSING_TAG = re.compile(r"</\w+>|<br ?/?>", re.IGNORECASE)
+_PARAGRAPH_END = re.compile(r"(?<=</p>)|(?<=</li>)|(?<=</h\d>)|(?<=</pre>)", re.IGNORECASE)
+# A report's policy is in its head, and its data is an element of its own.
+_SIGNS_OF_A_REPORT = (b"trusted-types 'none'\">", b'<script type="application/json" id="report">')
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -28,8 +30,14 @@ _PAGE = """<!doctype html>
 <style>{style}</style>
 </head>
 <body>
-<header class="masthead"><h1>{title}</h1></header>
-<main><noscript>This report needs JavaScript.</noscript></main>
+<header class="masthead">
+<h1>{title}</h1>
+<form id="search" role="search">
+<input id="query" type="search" aria-label="Query" placeholder="Search rows" autocomplete="off" dir="auto">
+<button class="primary">Search</button>
+</form>
+</header>
+<main id="stage"><noscript>This report needs JavaScript.</noscript></main>
 <script type="application/json" id="report">{data}</script>
 <script type="module">{script}</script>
 </body>
@@ -38,19 +46,18 @@ _PAGE = """<!doctype html>
 
 
 def render_report(documents: Sequence[Mapping[str, Any]], result: Mapping[str, Any], title: str) -> str:
-    """`documents` are those that were clustered, each with an optional `url`; `result` is `to_dict()`."""
-    shown = [
-        {
-            "id": document.get("id", position),
-            "title": _opening(document.get("title")),
-            "snippet": _opening(document.get("snippet")),
-            "url": document.get("url"),
-        }
-        for position, document in enumerate(documents)
-    ]
-    data = json.dumps({"documents": shown, "result": result}, ensure_ascii=False, separators=(",", ":"))
+    """`documents` are those that were clustered, and `result` is `to_dict()`.
+
+    A document may also have a `url`, a `date` in ISO 8601, and `fields`: its other columns as text, by name.
+    """
+    positions = {document.get("id", position): position for position, document in enumerate(documents)}
+    shown = {
+        "documents": [_row(document, position) for position, document in enumerate(documents)],
+        "result": _by_position(result, positions),
+    }
+    data = json.dumps(shown, ensure_ascii=False, separators=(",", ":"))
     style = "".join((STATIC_FOLDER / "styles" / f"{name}.css").read_text("utf-8") for name in _STYLES)
-    script = "".join(_modules(STATIC_FOLDER / "report.js", {}).values())
+    script = joined_script(STATIC_FOLDER / "report.js")
     policy = (
         f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; "
         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
@@ -61,20 +68,50 @@ def render_report(documents: Sequence[Mapping[str, Any]], result: Mapping[str, A
     )
 
 
-def _opening(text: str | Sequence[str] | None) -> str:
-    whole = text if isinstance(text, str) else " … ".join(text or ())
-    plain = plain_text(whole[: 10 * SHOWN_LENGTH])  # room for markup
-    return plain if len(plain) <= SHOWN_LENGTH else plain[:SHOWN_LENGTH].rstrip() + "…"
+def is_report(path: Path) -> bool:
+    """Whether the file is a report, which a new one may replace."""
+    with path.open("rb") as file:
+        start = file.read(200_000)  # past the styles
+    return all(sign in start for sign in _SIGNS_OF_A_REPORT)
 
 
-def _modules(path: Path, joined: dict[Path, str]) -> dict[Path, str]:
-    """Add a module after those it imports. They come to share one scope, so top-level names must differ."""
-    if path not in joined:
-        source = path.read_text("utf-8")
-        for name in _IMPORT.findall(source):
-            _modules((path.parent / name).resolve(), joined)
-        joined[path] = _EXPORT.sub("", _IMPORT.sub("", source))
-    return joined
+def _row(document: Mapping[str, Any], position: int) -> dict[str, Any]:
+    identifier = document.get("id", position)
+    is_too_large = isinstance(identifier, int) and abs(identifier) > _LARGEST_EXACT_IN_JAVASCRIPT
+    return {
+        "id": str(identifier) if is_too_large else identifier,
+        "title": " · ".join(_paragraphs(document.get("title"))),
+        "snippet": "\n\n".join(_paragraphs(document.get("snippet"))),
+    } | {name: document[name] for name in ("url", "date", "fields") if document.get(name)}
+
+
+def _paragraphs(value: str | Sequence[str] | None) -> list[str]:
+    """HTML loses its tags. Prose that only mentions a `<div>` keeps it, and its line breaks."""
+    paragraphs: list[str] = []
+    for text in [value] if isinstance(value, str) else value or ():
+        is_html = "<" in text and _CLOSING_TAG.search(text)
+        paragraphs += map(plain_text, _PARAGRAPH_END.split(text)) if is_html else [text.strip()]
+    return [paragraph for paragraph in paragraphs if paragraph]
+
+
+def _by_position(result: Mapping[str, Any], positions: Mapping[Any, int]) -> dict[str, Any]:
+    """The page names each row by its position, because JavaScript would round a long id."""
+
+    def renumbered(clusters: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+        return [
+            {
+                **cluster,
+                "documents": [positions[identifier] for identifier in cluster["documents"]],
+                "clusters": renumbered(cluster.get("clusters", ())),
+            }
+            for cluster in clusters
+        ]
+
+    grid = result.get("map")
+    return {
+        "clusters": renumbered(result["clusters"]),
+        "map": grid and grid | {"cells": [cell | {"id": positions[cell["id"]]} for cell in grid["cells"]]},
+    }
 
 
 def _hash(text: str) -> str:

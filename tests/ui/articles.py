@@ -1,4 +1,7 @@
-"""Made-up articles that all say "jaguar", on four subjects. Those on cats divide again."""
+"""Made-up articles that all say "jaguar", on four subjects. Those on cats divide again.
+
+Each subject has two months of its own, and guitars come last.
+"""
 
 import random
 from contextlib import contextmanager
@@ -14,6 +17,7 @@ SUBJECTS = {
     "guitars": ("electric guitar", "pickups fretboard tremolo strings amplifier chords tuning neck"),
 }
 KINDS_OF_CAT = ("newborn cubs nursing at the city zoo", "poachers selling pelts to foreign smugglers")
+AUTHORS = ("Ada Lovelace", "Émile Borel")
 EACH = 24
 FIRST_DAY = date(2024, 1, 1)
 
@@ -30,16 +34,20 @@ def articles(site="https://wiki.example"):
                 "body": f"The jaguar {phrase} is known for its {', '.join(rest)}.{kind}",
                 "url": f"{site}/{subject}/{number}",
                 "subject": subject,
+                "tags": [subject, "long-read" if number % 3 == 0 else "brief"],
+                "author": AUTHORS[number % 2],
                 "modified": (FIRST_DAY + timedelta(days=60 * month + 2 * number)).isoformat(),
             }
 
 
 @contextmanager
-def indexed(url, documents, **settings):
+def indexed(url, documents, properties=None, **settings):
     """Yields the name of a new index that holds `documents`."""
     name = f"test-{uuid4().hex[:12]}"
     with OpenSearch(url, timeout=60) as client:
-        client.indices.create(index=name, body={"settings": settings})
+        client.indices.create(
+            index=name, body={"settings": settings, "mappings": {"properties": properties or {}}}
+        )
         try:
             helpers.bulk(client, documents, index=name, refresh=True)
             yield name

@@ -1,93 +1,94 @@
 // The explorer's page: a change goes into the URL, and the page is drawn from the URL.
-import { copyAsCurl } from "./explorer/curl.js";
-import { failure, nothingFound, skeleton, welcome } from "./explorer/messages.js";
-import { Picker } from "./explorer/picker.js";
-import { fieldsOf, findingsFor, forgetSearches } from "./explorer/searches.js";
-import { sourceList } from "./explorer/source-list.js";
-import { addressFor, readState } from "./explorer/state.js";
-import { Tuning } from "./explorer/tuning.js";
-import { button, setChildren } from "./views/dom.js";
+import { facetsFor, fieldsOf, forgetSearches, searchFor, stopSearching, turnTo } from "./backend/searches.js";
+import { suggestQuery } from "./backend/spelling.js";
+import { copyAsCurl } from "./page/curl.js";
+import { Filters } from "./page/filters.js";
+import {
+  didYouMean,
+  nothingFound,
+  nowhereToSearch,
+  skeleton,
+  stillSearching,
+  stopped,
+  welcome,
+} from "./page/messages.js";
+import { Picker } from "./page/picker.js";
+import { refinements, unordered } from "./page/refinements.js";
+import { editTopicSet } from "./page/set-editor.js";
+import { sourceList } from "./page/source-list.js";
+import { surroundings } from "./page/surroundings.js";
+import { Tuning } from "./page/tuning.js";
+import { readState, UNFILTERED, UNSELECTED, UNTUNED, writeState } from "./state.js";
+import { button, failurePlacard, isCancelled, setChildren } from "./views/dom.js";
 import { Workspace } from "./views/workspace.js";
 
-const UNSELECTED = { topic: [], page: 1 };
-const UNTUNED = { options: {}, fields: "", link: "", within: [] };
+const PATIENCE_MS = 4000;
+const FEW_HITS = 5; // with fewer, a typo is looked for
 
-const [form, queryBox, stage, sourceBar, panel, panelToggle] = [
-  "search",
-  "query",
-  "stage",
-  "sources",
-  "tuning",
-  "tune",
-].map((id) => document.getElementById(id));
-const workspace = new Workspace(change, [
-  button("Copy as curl", () => copyAsCurl(shown.request), { class: "quiet" }),
-]);
-const picker = new Picker((place) => search(place));
-const tuning = new Tuning(panel, (changes) => change({ ...UNSELECTED, ...changes }), togglePanel);
+const [home, form, queryBox, stage, sourceBar, refinementBar, statusBar, panel, panelToggle] =
+  "home search query stage sources refinements status tuning tune"
+    .split(" ")
+    .map((id) => document.getElementById(id));
+const picker = new Picker(moveTo);
+const tuning = new Tuning(panel, refine, togglePanel);
+const filters = new Filters((changesTo) => refine(changesTo(state)));
+const setSaver = button("Save topics", () => workspace.act(editTopicSet), {
+  class: "quiet",
+  title: "Rename, merge or drop topics, and download them as a topic set",
+});
+const workspace = new Workspace({
+  change,
+  firstView: "tree",
+  tools: [
+    setSaver,
+    button("Copy as curl", () => workspace.act(({ request }) => copyAsCurl(request)), { class: "quiet" }),
+  ],
+  filters: filters.element,
+  filter: (tag) => refine({ filters: [...new Set([...state.filters, tag])] }),
+  narrow: (from, to, isCompared) =>
+    refine({
+      from,
+      to,
+      ...(isCompared && { view: "", options: { ...state.options, scope: "all", order: "lift" } }),
+    }),
+  settled: () => drawing.then(() => workspace.element.isConnected && stage.ariaBusy === "false"),
+});
 let state;
-let shown = null; // the findings in the workspace
+let drawing;
 
 function change(changes) {
-  const address = addressFor({ ...state, ...changes });
+  const address = `?${writeState({ ...state, ...changes })}`;
   if (address !== location.search) history.pushState(null, "", address);
-  draw();
+  redraw();
 }
 
-function search(place) {
-  if (!place.index && !place.sources.length) return picker.focus();
+/** A change after which the topics are others. */
+function refine(changes) {
+  change({ ...UNSELECTED, ...changes });
+}
+
+function search(q, changes = {}) {
+  queryBox.value = q;
   forgetSearches();
-  // Field names and options suit the place that they were chosen for.
-  const moved = state.q !== null && place.index !== state.index;
-  change({ ...place, ...UNSELECTED, ...(moved && UNTUNED), within: [], q: queryBox.value });
+  refine({ within: [], q, ...changes });
+}
+
+/** Field names, filters and options suit the place that they were chosen for. */
+function moveTo(place) {
+  const isOther = Boolean(state.index || state.sources.length) && place.index !== state.index;
+  const changes = { ...place, ...(isOther && { ...UNTUNED, ...UNFILTERED, sort: "" }) };
+  if (state.q === null && !queryBox.value) change(changes);
+  else search(queryBox.value, changes);
+  queryBox.focus();
+}
+
+async function standingLabels() {
+  return (await tuning.defaultOf("exclude_labels").catch(() => null)) ?? [];
 }
 
 async function hideLabel(topic) {
-  const hidden = state.options.exclude_labels ?? (await tuning.defaultOf("exclude_labels").catch(() => []));
-  change({ ...UNSELECTED, options: { ...state.options, exclude_labels: [hidden, topic.label].flat() } });
-}
-
-function actionsFor(topic) {
-  const within = [...state.within, { topic: topic.path, options: state.options }];
-  return [
-    topic.count > 3 &&
-      button("Cluster within", () => change({ ...UNSELECTED, within }), {
-        title: "Find topics among these hits alone",
-      }),
-    !topic.other &&
-      button("Hide this label", () => hideLabel(topic), { title: "Its hits are grouped again without it" }),
-  ].filter(Boolean);
-}
-
-/** The breadcrumb's way back up through the topics that were dug into. */
-function surroundings() {
-  const names = ["All results", ...state.within.map((step) => `Within ${step.topic.at(-1)}`)];
-  const trail = state.within.map(({ options }, depth) =>
-    button(names[depth], () => change({ ...UNSELECTED, options, within: state.within.slice(0, depth) }), {
-      dir: "auto",
-    }),
-  );
-  return { root: names.at(-1), trail, actionsFor };
-}
-
-function present(content) {
-  if (content.parentNode !== stage) setChildren(stage, content);
-}
-
-function showSources(reports = []) {
-  const names = state.sources.length ? [...new Set([...picker.sources, ...state.sources])] : [];
-  const focused = sourceBar.querySelector(":focus")?.id;
-  setChildren(
-    sourceBar,
-    sourceList(names, state.sources, reports, (sources) => change({ ...UNSELECTED, within: [], sources })),
-  );
-  if (focused) document.getElementById(focused)?.focus();
-}
-
-async function showTuning() {
-  if (panel.hidden) return;
-  const discovered = state.index ? await fieldsOf(state.index).catch(() => null) : null;
-  await tuning.show(state, discovered);
+  const hidden = state.options.exclude_labels ?? (await standingLabels());
+  refine({ options: { ...state.options, exclude_labels: [hidden, topic.label].flat() } });
 }
 
 function togglePanel() {
@@ -97,59 +98,143 @@ function togglePanel() {
   showTuning();
 }
 
-async function showFindings(wanted) {
+async function showTuning() {
+  if (panel.hidden) return;
+  const discovered = state.index ? await fieldsOf(state.index).catch(() => null) : null;
+  await tuning.show(state, discovered);
+}
+
+function present(content) {
+  if (content !== workspace.element) workspace.leave();
+  if (content.parentNode !== stage) setChildren(stage, content);
+}
+
+function showSources(reports = []) {
+  const names = state.sources.length
+    ? [...new Set([...(picker.places.sources ?? []), ...state.sources])]
+    : [];
+  const focused = sourceBar.querySelector(":focus")?.id;
+  setChildren(
+    sourceBar,
+    sourceList(names, state.sources, reports, (sources) => refine({ within: [], sources })),
+  );
+  if (focused) document.getElementById(focused)?.focus();
+}
+
+async function showRefinements(wanted) {
+  const standing = wanted.options.exclude_labels ? await standingLabels() : [];
+  if (wanted === state) setChildren(refinementBar, state.q !== null && refinements(state, standing, refine));
+}
+
+/** Filters and a suggestion follow the hits, and their failure takes nothing from them. */
+async function showExtras(findings, wanted) {
+  if (!findings.search) return filters.show({ facets: [], span: null }, { ...wanted, ...UNFILTERED });
+  const isCurrent = () => wanted === state;
+  await Promise.all([
+    findings.total > 0 &&
+      facetsFor(findings).then(
+        (summary) => isCurrent() && filters.show(summary, wanted),
+        (error) => isCurrent() && !isCancelled(error) && filters.fail(error, redraw),
+      ),
+    findings.total < FEW_HITS &&
+      suggestQuery(findings.search, findings.total).then(
+        (found) => found && isCurrent() && setChildren(statusBar, didYouMean(found, search)),
+        () => {},
+      ),
+  ]);
+}
+
+/** Resolves to the findings that it shows, if any. */
+async function showSearch(wanted) {
+  if (!wanted.index && !wanted.sources.length) return showFirstPlace(wanted);
+  if (wanted.q === null) return present(welcome(() => search("")));
   if (!workspace.element.isConnected) present(skeleton());
-  const findings = await findingsFor(wanted);
+  const found = await searchFor(wanted);
   if (wanted !== state) return;
+  const { findings } = found;
   showSources(findings.sources);
-  if (!findings.total) return present(nothingFound(state.q, findings.warnings));
-  present(workspace.element);
-  await workspace.show((shown = findings), state, surroundings());
+  setSaver.hidden = !findings.search || !findings.topics.length;
+  const unfilter = () => refine({ ...UNFILTERED, options: unordered(state.options) });
+  present(findings.total ? workspace.element : nothingFound(state, findings, unfilter));
+  if (findings.total)
+    await workspace.show(findings, state, surroundings(found, state, { change, hideLabel }));
+  return findings;
+}
+
+/** A link without a place, such as a browser's search shortcut, means the first on offer. */
+async function showFirstPlace(wanted) {
+  const place = await picker.firstPlace();
+  if (wanted !== state) return;
+  if (!place)
+    return present(
+      nowhereToSearch(picker.places.indices !== null, redraw, () => (picker.element.open = true)),
+    );
+  history.replaceState(null, "", `?${writeState({ ...state, ...place })}`);
+  redraw();
+}
+
+function showFailure(error) {
+  if (isCancelled(error)) return present(stopped(redraw));
+  const plain = { ...UNSELECTED, ...UNTUNED, ...UNFILTERED, within: [] };
+  const mayBeOurs =
+    error.status === 400 && writeState({ ...state, ...plain }) !== writeState({ ...state, ...UNSELECTED });
+  const startOver = mayBeOurs && button("Search without filters and tuning", () => change(plain));
+  showSources();
+  present(failurePlacard(error, button("Try again", redraw, { class: "primary" }), startOver));
 }
 
 async function draw() {
-  const previous = state;
-  const wanted = (state = readState());
-  if (wanted.q !== previous?.q) queryBox.value = wanted.q ?? "";
+  const wanted = (state = readState(location.search));
+  turnTo(wanted);
   document.title = [wanted.topic.at(-1), wanted.q, "Topic explorer"].filter(Boolean).join(" – ");
+  // The way home keeps all that makes this a team's own page.
+  const options = unordered(wanted.within[0]?.options ?? wanted.options);
+  home.search = writeState({ ...wanted, ...UNSELECTED, ...UNFILTERED, options, within: [], q: null });
   picker.show(wanted);
+  if (!wanted.sources.length || !sourceBar.firstChild) showSources();
+  showRefinements(wanted);
   showTuning();
-  stage.ariaBusy = "true";
-  try {
-    if (wanted.q !== null && (wanted.index || wanted.sources.length)) await showFindings(wanted);
-    else {
-      showSources();
-      present(welcome());
-    }
-  } catch (error) {
-    if (wanted !== state) return;
-    const isTuned = addressFor({ ...state, ...UNTUNED }) !== addressFor(state);
-    showSources();
-    present(failure(error, draw, isTuned && (() => change({ ...UNSELECTED, ...UNTUNED }))));
-  }
-  if (wanted === state) stage.ariaBusy = "false";
+  setChildren(statusBar);
+  document.body.ariaBusy = stage.ariaBusy = "true";
+  const timer = setTimeout(
+    () => wanted === state && setChildren(statusBar, stillSearching(stopSearching)),
+    PATIENCE_MS,
+  );
+  const findings = await showSearch(wanted).catch((error) => void (wanted === state && showFailure(error)));
+  clearTimeout(timer);
+  if (wanted !== state) return;
+  setChildren(statusBar);
+  stage.ariaBusy = "false";
+  Promise.resolve(findings && showExtras(findings, wanted)).then(
+    () => wanted === state && (document.body.ariaBusy = "false"),
+  );
+}
+
+function redraw() {
+  drawing = draw();
+}
+
+/** On arriving, and on Back, the box shows the query of the results and nothing that was typed since. */
+function arrive() {
+  redraw();
+  queryBox.value = state.q ?? "";
 }
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  search(picker.choice(state.sources));
+  search(queryBox.value);
 });
 panelToggle.addEventListener("click", togglePanel);
 panel.addEventListener("keydown", (event) => event.key === "Escape" && togglePanel());
-addEventListener("popstate", draw);
+addEventListener("popstate", arrive);
 addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.target.matches("input, textarea, select")) return;
+  if (event.key !== "/" || event.target.closest("input:not([type=checkbox]), textarea, select, dialog"))
+    return;
   event.preventDefault();
+  queryBox.focus();
   queryBox.select();
 });
 
-queryBox.before(picker.element);
-draw();
+form.prepend(picker.element);
+arrive();
 if (state.q === null) queryBox.focus();
-await picker.load();
-picker.show(state);
-// A link with a query and no index, such as a browser's search shortcut, means the first place on offer.
-if (state.q !== null && !state.index && !state.sources.length) {
-  history.replaceState(null, "", addressFor({ ...state, ...picker.choice() }));
-}
-if (state.q !== null && !state.index) draw();
