@@ -26,9 +26,11 @@ from tests.serving import running_sidecar
 
 SIZES = (10_000, 100_000, 1_000_000)
 TOPICS = 20
-RUNS = 5
+RUNS = 3
 PASSAGE = 600
 BY_MONTH = {"months": {"date_histogram": {"field": "date", "calendar_interval": "month"}}}
+LAST_MONTH = {"range": {"date": {"gte": "1970-12-01"}}}
+RISING = {"background_filter": {"bool": {"must_not": LAST_MONTH}}, "order": "lift"}
 YEAR_MILLISECONDS = 365 * 24 * 3600 * 1000
 
 
@@ -59,9 +61,10 @@ def grown_index(client, collection, count):
     return index
 
 
-def overview(sidecar, index, seed, children):
+def overview(sidecar, index, seed, query=None, children=None, options=None):
     """Seconds in all, seconds of the sidecar's processor time, and the aggregation."""
-    body = {"size": 0, "aggs": {"topics": {"shoc": {"size": TOPICS, "seed": seed}, "aggs": children}}}
+    topics = {"shoc": {"size": TOPICS, "seed": seed} | (options or {}), "aggs": children or {}}
+    body = {"size": 0, "query": query or {"match_all": {}}, "aggs": {"topics": topics}}
     worker = sidecar.workers()[0]
     started, worked = time.perf_counter(), sum(worker.cpu_times()[:2])
     answer = urllib3.request("POST", f"{sidecar.url}/{index}/_search", json=body, timeout=120).data
@@ -69,17 +72,22 @@ def overview(sidecar, index, seed, children):
     return seconds, own, json.loads(answer)["aggregations"]["topics"]
 
 
-def report(name, sidecar, index, children):
+def report(name, sidecar, index, **search):
     """Each seed draws another sample, so a first search finds nothing cached. A refresh repeats it."""
-    overview(sidecar, index, 0, children)
+    overview(sidecar, index, 0, **search)
     seeds = random.sample(range(1, 1_000_000), RUNS)
-    pairs = [[overview(sidecar, index, seed, children) for _ in range(2)] for seed in seeds]
+    pairs = [[overview(sidecar, index, seed, **search) for _ in range(2)] for seed in seeds]
     medians = []
     for kind, runs in zip(("first", "refresh"), zip(*pairs, strict=True), strict=True):
         seconds, own = median(run[0] for run in runs), median(run[1] for run in runs)
         reports = [run[2]["meta"]["shoc"] for run in runs]
-        counts = "estimated" if any(each.get("estimated") for each in reports) else "exact"
-        errors = [each["error"] for each in reports if "error" in each]
+        error = max(run[2]["doc_count_error_upper_bound"] for run in runs)
+        counts = f"estimated within {error:,}" if error else "exact"
+        errors = [
+            each.get("error") or each["warnings"][0]
+            for each in reports
+            if each.keys() & {"error", "warnings"}
+        ]
         print(
             f"{name:32}{kind:8}{seconds * 1000:6.0f} ms,",
             f"the cluster's share {max(1 - own / seconds, 0):4.0%},",
@@ -102,9 +110,7 @@ def lsa_seconds(collection):
 
 def peer(client, sidecar, collection):
     collection.load(client)
-    first, refresh = report(
-        f"{collection.name}, {len(collection.documents):,}", sidecar, collection.index, {}
-    )
+    first, refresh = report(f"{collection.name}, {len(collection.documents):,}", sidecar, collection.index)
     lsa = median(lsa_seconds(collection) for _ in range(3))
     print(
         f"LSA and k-means {lsa * 1000:.0f} ms: first {first / lsa:.2f} of that, refresh {refresh / lsa:.2f}"
@@ -114,8 +120,9 @@ def peer(client, sidecar, collection):
 def growth(client, sidecar, collection):
     for count in SIZES:
         index = grown_index(client, collection, count)
-        report(f"{count:,} documents", sidecar, index, {})
-        report(f"{count:,} documents, by month", sidecar, index, BY_MONTH)
+        report(f"{count:,} documents", sidecar, index)
+        report(f"{count:,} documents, by month", sidecar, index, children=BY_MONTH)
+        report(f"{count:,} documents, rising", sidecar, index, query=LAST_MONTH, options=RISING)
 
 
 PARTS = {"peer": peer, "growth": growth}

@@ -11,7 +11,8 @@ from sidecar.search.scope.counting import count_in_backend
 from sidecar.search.scope.models import Model
 from sidecar.search.scope.sampling import take_census
 
-_SHORTLIST_EFFORT = 0.2
+# The background is counted at the same time as the matches, and the cluster has to do both.
+_EFFORT, _SHORTLIST_EFFORT = 0.5, 0.2
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Background:
         return float(f"{share * total / max(self.counts[topic_id], least):.5g}")
 
 
-async def compare(job: Job, model: Model, effort: float = 1) -> tuple[Background | None, list[str]]:
+async def compare(job: Job, model: Model, effort: float = _EFFORT) -> tuple[Background | None, list[str]]:
     """The topics stand without their lift, so a background that takes too long is only a gap to report."""
     query = job.aggregation.options.background_filter
     if query is None:

@@ -8,13 +8,14 @@ import pytest
 from msgspec import Raw
 
 from sidecar.cli.direct import ClientBackend
+from sidecar.errors import OutOfTime
 from sidecar.search.answer.buckets import Bucket
 from sidecar.search.answer.sub_aggregations import Computed
 from sidecar.search.config import SearchConfig
 from sidecar.search.options import SearchOptions
 from sidecar.search.request.aggregation import split
 from sidecar.search.request.recognition import Endpoint
-from sidecar.search.scope import counting
+from sidecar.search.scope import background, counting
 from sidecar.search.scope.estimates import estimated
 from sidecar.search.service import SearchService
 from sidecar.search.wire.messages import Request
@@ -71,7 +72,8 @@ def test_too_many_matches_are_counted_in_a_share_of_them(backend, backend_url, l
     answer = answered(backend, library, asked)
     assert_close(backend_url, library, answer, SIZE)
     assert "partial" not in report_of(answer)
-    assert all(bucket["shoc"]["value"]["lift"] == pytest.approx(1) for bucket in topics_of(answer))
+    assert report_of(answer)["bg_count"] == SIZE
+    assert all(0.4 < bucket["shoc"]["value"]["lift"] < 2.5 for bucket in topics_of(answer)[:4])
     assert topics_of(answered(backend, library, asked)) == topics_of(answer)
 
 
@@ -84,6 +86,16 @@ def test_the_sample_stands_in_for_a_count_that_takes_too_long(backend, backend_u
     [warning] = report_of(answer)["warnings"]
     assert "200 matches" in warning
     assert "[shelves]" in warning
+
+
+def test_a_background_that_takes_too_long_costs_only_the_lift(backend, library, monkeypatch):
+    async def too_slow(*_):
+        raise OutOfTime("No time is left.")
+
+    monkeypatch.setattr(background, "count_in_backend", too_slow)
+    answer = answered(backend, library, with_topics(EVERYTHING, background_filter="*", order="lift", size=2))
+    assert ["lift" in bucket["shoc"]["value"] for bucket in topics_of(answer)] == [False] * 3
+    assert "no lift" in report_of(answer)["warnings"][0]
 
 
 def test_a_count_that_cannot_end_in_time_is_not_even_sent(backend, backend_url, library, monkeypatch):
