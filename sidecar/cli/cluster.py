@@ -103,15 +103,13 @@ def _restore_order(clusters: list[dict[str, Any]], rows: dict[Any, int]) -> None
 
 
 def _check_report_path(report: Path, source: Path) -> None:
+    from sidecar.ui.report import is_report
+
     if not report.exists():
         if not report.parent.is_dir():
             raise click.UsageError(f"--html names a file in {report.parent}, which is no folder.")
     elif report.stat().st_size and (not is_report(report) or (source.exists() and report.samefile(source))):
         raise click.UsageError("--html would overwrite a file that is not a report. Name a new one.")
-
-
-def is_report(path: Path) -> bool:
-    return b'<script type="application/json" id="report">' in path.read_bytes()
 
 
 def _details(record: "Record", columns: "Columns") -> Document:

@@ -10,10 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from sidecar.text.cleaning.markup import plain_text
-from sidecar.ui import STATIC_FOLDER
-from sidecar.ui.modules import joined_script
+from sidecar.ui.joining import SHARED_STYLES, joined_script, joined_styles
 
-_STYLES = ("theme", "workspace", "topics", "results")
 _LARGEST_EXACT_IN_JAVASCRIPT = 2**53 - 1
 _CLOSING_TAG = re.compile(r"</\w+>|<br ?/?>", re.IGNORECASE)
 _PARAGRAPH_END = re.compile(r"(?<=</p>)|(?<=</li>)|(?<=</h\d>)|(?<=</pre>)", re.IGNORECASE)
@@ -56,8 +54,7 @@ def render_report(documents: Sequence[Mapping[str, Any]], result: Mapping[str, A
         "result": _by_position(result, positions),
     }
     data = json.dumps(shown, ensure_ascii=False, separators=(",", ":"))
-    style = "".join((STATIC_FOLDER / "styles" / f"{name}.css").read_text("utf-8") for name in _STYLES)
-    script = joined_script(STATIC_FOLDER / "report.js")
+    style, script = joined_styles(SHARED_STYLES), joined_script("report.js")
     policy = (
         f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; "
         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; trusted-types 'none'"

@@ -20,6 +20,7 @@ from sidecar.search.service import SearchService
 from sidecar.search.wire.messages import Reply
 from sidecar.search.wire.replies import error_reply
 from sidecar.ui import CONTENT_SECURITY_POLICY, STATIC_FOLDER
+from sidecar.ui.joining import EXPLORER_STYLES, joined_script, joined_styles
 from sidecar.web import metrics
 from sidecar.web.caller import Caller, HungUp
 from sidecar.web.failures import failure_reply
@@ -128,6 +129,21 @@ def _add_explorer(own: Blueprint) -> None:
     @own.get("/ui/<path:name>")
     def explorer(name: str = "index.html") -> Response:
         return send_from_directory(STATIC_FOLDER, name)
+
+    @own.get("/ui/joined.js")
+    def script() -> AnyResponse:
+        return _revalidated(joined_script("explorer.js"), "text/javascript")
+
+    @own.get("/ui/joined.css")
+    def styles() -> AnyResponse:
+        return _revalidated(joined_styles(EXPLORER_STYLES), "text/css")
+
+
+def _revalidated(text: str, mimetype: str) -> AnyResponse:
+    """The browser keeps it, and asks each time whether it has changed."""
+    response = Response(text, mimetype=mimetype, headers={"Cache-Control": "no-cache"})
+    response.add_etag()
+    return response.make_conditional(request)
 
 
 def _with_browser_protections(response: Response) -> Response:

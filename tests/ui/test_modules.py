@@ -1,6 +1,9 @@
-"""The shape of the page's code, which no linter checks."""
+"""The page's modules: their shape, which no linter checks, and how they are served."""
 
 import re
+
+import pytest
+import urllib3
 
 from sidecar.ui import STATIC_FOLDER
 
@@ -24,3 +27,10 @@ def test_imports_run_one_way_and_name_what_is_used():
             assert imported in {own, *MAY_IMPORT[own]}, f"{path.name} imports {target}"
             for name in re.findall(r"\w+", names):
                 assert len(re.findall(rf"\b{name}\b", source)) > 1, f"{path.name} does not use {name}"
+
+
+@pytest.mark.parametrize("name", ["joined.js", "joined.css"])
+def test_a_browser_can_keep_the_joined_files(servers, name):
+    url = f"{servers.url}/_shoc/ui/{name}"
+    tag = urllib3.request("GET", url).headers["ETag"]
+    assert urllib3.request("GET", url, headers={"If-None-Match": tag}).status == 304

@@ -73,7 +73,7 @@ export async function discoverFields(index) {
 
 /** The sidecar says which fields it reads, and a few documents show what is not mapped. */
 function readSample(index) {
-  const aggs = { topics: { shoc: { sample_size: 3, window_size: 3, depth: 1 } } };
+  const aggs = { topics: { shoc: { scope: "top", sample_size: 1, window_size: 1 } } };
   return ask({ path: indexPath(index, "_search"), body: { size: 3, track_total_hits: SMALL_INDEX, aggs } });
 }
 

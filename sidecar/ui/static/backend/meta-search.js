@@ -55,6 +55,7 @@ export async function searchSources({ sources, q, options }) {
   findings.matches = answer.total;
   findings.warnings = [
     answer.error && `There are no topics this time. ${answer.error}`,
+    ...(answer.warnings ?? []),
     ...answer.sources
       .filter((source) => !source.forbidden)
       .flatMap(({ name, error, warnings = [] }) =>

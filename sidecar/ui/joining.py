@@ -1,13 +1,26 @@
-"""ES modules joined into one script, for a page that cannot fetch them one by one."""
+"""A page's modules as one script, and its style sheets as one.
+
+A report has to hold them, and the explorer would wait longer for fifty small files than for its search.
+"""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
+
+from sidecar.ui import STATIC_FOLDER
+
+SHARED_STYLES = ("theme", "workspace", "topics", "results")
+EXPLORER_STYLES = (*SHARED_STYLES, "explorer", "panels")
 
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "(.+)";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export ((?:async )?(?:function|class|const) (\w+))", re.MULTILINE)
 
 
-def joined_script(entry: Path) -> str:
+def joined_styles(names: Iterable[str]) -> str:
+    return "".join((STATIC_FOLDER / "styles" / f"{name}.css").read_text("utf-8") for name in names)
+
+
+def joined_script(entry: str) -> str:
     """Each module keeps its own scope, and follows those that it imports.
 
     Only named imports and exported declarations are understood, which is all that the explorer uses.
@@ -27,5 +40,5 @@ def joined_script(entry: Path) -> str:
             parts.append(f"const {names[path]} = (() => {{\n{body}return {{ {exports} }};\n}})();\n")
         return names[path]
 
-    add(entry.resolve())
+    add((STATIC_FOLDER / entry).resolve())
     return "".join(parts)
