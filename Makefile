@@ -7,7 +7,7 @@ BIN := .venv/bin
 SETS ?=
 # A folder of whole labelled collections, for `quality`, `bench` and `soak`.
 CORPORA ?=
-# Further arguments for pytest or the soak, as in: make test ARGS="-k cli"
+# Further arguments for pytest, `quality` or the soak, as in: make test ARGS="-k cli"
 ARGS ?=
 
 # The tests of the JavaScript client and the Vega charts run where Node.js is installed.
@@ -15,6 +15,7 @@ NODE_MODULES := $(if $(shell command -v npm),tests/node_modules)
 
 # Each file's tests stay in one process, where they share their sidecars and indices.
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+WITH_SETS := $(if $(SETS),--sets "$(SETS)")
 WITH_CORPORA := $(if $(CORPORA),--corpora "$(CORPORA)")
 
 .PHONY: help demo test test-quick test-2.19 test-install lint format bench quality soak clean
@@ -48,15 +49,16 @@ format: .venv/dev.installed ## Format the code
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
-bench: .venv/dev.installed ## Time the engine, the proxy and the commands
-	$(BIN)/python -m benchmarks.engine $(if $(SETS),"$(SETS)")
+bench: .venv/dev.installed ## Time the engine, the proxy, topic sets, the commands and the explorer
+	$(BIN)/python -m benchmarks.engine $(WITH_SETS) $(WITH_CORPORA)
 	$(BIN)/python -m benchmarks.proxy $(WITH_CORPORA)
-	$(if $(CORPORA),$(BIN)/python -m benchmarks.all_matches --corpora "$(CORPORA)")
+	$(BIN)/python -m benchmarks.all_matches $(WITH_CORPORA)
 	$(BIN)/python -m benchmarks.topic_sets $(WITH_CORPORA)
 	$(BIN)/python -m benchmarks.commands
 
-quality: .venv/dev.installed ## Score the topics on labelled sets: make quality SETS=folder
-	$(BIN)/python -m benchmarks.quality "$(or $(SETS),$(error Name a folder: make quality SETS=folder))"
+quality: .venv/dev.installed ## Score the topics: make quality SETS=folder CORPORA=folder
+	$(if $(SETS),$(BIN)/python -m benchmarks.quality "$(SETS)")
+	$(BIN)/python -m benchmarks.search_quality $(WITH_CORPORA) $(ARGS)
 
 soak: .venv/dev.installed ## Run ten minutes of mixed load, with a restart and a killed worker
 	$(BIN)/python -m benchmarks.soak $(WITH_CORPORA) $(ARGS)

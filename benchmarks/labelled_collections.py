@@ -2,12 +2,19 @@
 
 import gzip
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from opensearchpy import helpers
 
+from sidecar.demo import corpus
+
 SECTIONS = 8
+DEMO_QUERIES = [
+    *["function", "array", "value", "return", "use", "given", "object", "file", "number", "data"],
+    *["method", "class", "type", "name", "default", "list", "string", "set", "input", "matrix"],
+]  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -19,6 +26,14 @@ class Collection:
     @property
     def index(self):
         return f"benchmark-{self.name}-{len(self.documents)}"
+
+    def topic_of(self, number, word):
+        """A digest's topic is that of its sections with the word, or empty if they do not agree."""
+        document = self.documents[number]
+        if "sections" not in document:
+            return document["topic"]
+        topics = {section["topic"] for section in document["sections"] if has_word(section, word)}
+        return topics.pop() if len(topics) == 1 else ""
 
     def load(self, client):
         """Indexes the documents unless they are there. Each has its position as its id and as `n`."""
@@ -52,7 +67,9 @@ class Collection:
 
 
 def read_collections(folder):
-    """Each file's collection, by its name."""
+    """Each file's collection, by its name. Without a folder, there are the demo's docstrings."""
+    if folder is None:
+        return {"docstrings": Collection("docstrings", DEMO_QUERIES, labelled_docstrings(corpus.documents()))}
     files = sorted(Path(folder).glob("*.jsonl.gz"))
     if not files:
         raise SystemExit(f"{folder} holds no .jsonl.gz file of labelled documents.")
@@ -63,6 +80,27 @@ def read_collections(folder):
         name = path.name.partition(".")[0]
         collections[name] = Collection(name, head["queries"], documents)
     return collections
+
+
+def labelled_docstrings(docstrings):
+    """A docstring's topic is its package: `email` in the standard library, or `scipy.signal`."""
+    return [
+        {
+            "title": docstring["title"],
+            "body": docstring["body"],
+            "topic": ".".join(docstring["module"].split(".")[: 1 if docstring["library"] == "Python" else 2]),
+        }
+        for docstring in docstrings
+    ]
+
+
+def most_text(collections):
+    return max(collections.values(), key=lambda each: sum(len(d["body"]) for d in each.documents))
+
+
+def has_word(document, word):
+    pattern = rf"\b{re.escape(word)}\b"
+    return bool(re.search(pattern, f"{document['title']} {document['body']}", re.IGNORECASE))
 
 
 def matching(word):
