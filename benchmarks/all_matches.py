@@ -1,8 +1,9 @@
 """Topics over every match through HTTP: how the time grows with the index, and against scikit-learn.
 
-Run: python -m benchmarks.all_matches --corpora FOLDER [peer] [growth]
-FOLDER holds labelled collections. The indices stay on the server named in SHOC_TEST_BACKEND, and a
-later run uses them again. Without that variable they are loaded into a throwaway server.
+Run: python -m benchmarks.all_matches [--corpora FOLDER] [peer] [growth]
+FOLDER holds labelled collections. Without it, the demo's docstrings are searched. The indices stay on the
+server named in SHOC_TEST_BACKEND, and a later run uses them again. Without that variable they are loaded
+into a throwaway server.
 """
 
 import json
@@ -20,7 +21,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
-from benchmarks.labelled_collections import read_collections
+from benchmarks.labelled_collections import most_text, read_collections
 from tests.backend import chosen_backend
 from tests.serving import running_sidecar
 
@@ -129,11 +130,10 @@ PARTS = {"peer": peer, "growth": growth}
 
 
 @click.command(help=__doc__)
-@click.option("--corpora", "folder", required=True, type=click.Path(exists=True, file_okay=False))
+@click.option("--corpora", "folder", type=click.Path(exists=True, file_okay=False))
 @click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
 def main(folder, parts):
-    collections = read_collections(folder).values()
-    largest = max(collections, key=lambda each: sum(len(document["body"]) for document in each.documents))
+    largest = most_text(read_collections(folder))
     with chosen_backend() as url, OpenSearch(url, timeout=600) as client, running_sidecar(url) as sidecar:
         for name in parts or PARTS:
             PARTS[name](client, sidecar, largest)

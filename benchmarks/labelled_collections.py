@@ -40,7 +40,9 @@ class Collection:
         if client.indices.exists(index=self.index):
             return
         fields = {"title": {"type": "text"}, "body": {"type": "text"}, "n": {"type": "integer"}}
-        body = {"settings": {"number_of_replicas": 0}, "mappings": {"properties": fields}}
+        # A refresh while loading would cut segments by the clock, and their order breaks ties in rank.
+        settings = {"number_of_replicas": 0, "refresh_interval": -1}
+        body = {"settings": settings, "mappings": {"properties": fields}}
         client.indices.create(index=self.index, body=body)
         # Subjects drift over time in a real index, so the first documents must be no fair sample.
         by_topic = sorted(enumerate(self.documents), key=lambda pair: pair[1]["topic"])

@@ -5,7 +5,7 @@ import inspect
 import pkgutil
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from types import ModuleType
 from typing import Any
 
@@ -20,6 +20,7 @@ _LEFT_OUT = {
     *("test", "tests", "conftest", "setup", "distutils", "lib2to3", "encodings", "f2py", "core", "matlib"),
     *("cython_special", "cython_blas", "cython_lapack"),
 }
+_EVERY_PACKAGE = ("numpy", "scipy", *sorted(sys.stdlib_module_names))
 _FIELDS = {
     "name": {"type": "keyword"},
     "library": {"type": "keyword"},
@@ -41,11 +42,11 @@ def load(client: OpenSearch, index: str) -> int:
     return int(count)
 
 
-def documents() -> list[dict[str, Any]]:
+def documents(packages: Sequence[str] = _EVERY_PACKAGE) -> list[dict[str, Any]]:
     """One for each distinct text, under the first public name that has it."""
     by_text: dict[str, dict[str, Any]] = {}
     with warnings.catch_warnings(action="ignore"):  # deprecated modules and names complain when touched
-        for module in _modules(["numpy", "scipy", *sorted(sys.stdlib_module_names)]):
+        for module in _modules(packages):
             for name, kind, docstring in _documented(module):
                 title, body = title_and_body(inspect.cleandoc(docstring))
                 if len(body.split()) >= 5:
@@ -81,7 +82,7 @@ def _url(library: str, module: str, name: str, kind: str) -> str:
     return f"{site}/reference/{folder}/{name}.html"
 
 
-def _modules(names: list[str]) -> Iterator[ModuleType]:
+def _modules(names: Sequence[str]) -> Iterator[ModuleType]:
     """The public modules among `names`, each before its submodules."""
     for name in names:
         last = name.rpartition(".")[2]
