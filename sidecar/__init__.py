@@ -1,5 +1,6 @@
 """Topics for search results: `sidecar.cluster(documents, query=...)`."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,10 @@ def cluster(documents: Iterable[Mapping[str, Any]], *, query: str = "", **option
     `options` are those of `sidecar.clustering.options.ClusterOptions`.
     """
     # Imported here so that `shoc --help` does not wait for NumPy.
-    from sidecar.clustering.options import ClusterOptions, parse_options
+    from sidecar.clustering.options import ClusterOptions, option_warnings, parse_options
     from sidecar.clustering.pipeline import cluster_documents
 
-    return cluster_documents(documents, query, parse_options(ClusterOptions, options))
+    checked = parse_options(ClusterOptions, options)
+    for warning in option_warnings(checked, options):
+        warnings.warn(warning, stacklevel=2)
+    return cluster_documents(documents, query, checked)

@@ -10,7 +10,7 @@ import click
 from sidecar.cli import inputs
 from sidecar.cli.flags import given, option_flags, output_flags
 from sidecar.cli.terminal import Branch, counted, note, print_json, print_tree, progress_bar
-from sidecar.clustering.options import ClusterOptions, describe_options, parse_options
+from sidecar.clustering.options import ClusterOptions, describe_options, option_warnings, parse_options
 
 if TYPE_CHECKING:
     from sidecar.ingest.columns import Columns
@@ -51,6 +51,8 @@ def cluster(path: Path, as_json: bool, examples: int, html: Path | None, query: 
         _check_report_path(html, path)
     chosen = given(flags, _OPTIONS) | ({"map": True} if html else {})
     options = parse_options(ClusterOptions, chosen)
+    for warning in option_warnings(options, chosen):
+        note(warning)
     contents, columns = inputs.read(path, flags)
     documents = to_documents(contents, columns, options)
     inputs.tell_notes(contents)

@@ -167,6 +167,16 @@ def parse_options(declaration: type[Options], values: Mapping[str, Any]) -> Opti
     return declaration(**checked)
 
 
+def option_warnings(options: ClusterOptions, given: Mapping[str, Any]) -> list[str]:
+    """Only what the caller has `given` counts: a default, or a field that a mapping marks, is no wish."""
+    return [
+        f"Option [{name}] has no effect under the method [{options.method}], which goes by words alone. "
+        "Leave it out, or use the method [rotated]."
+        for name in ("semantic", "vector_field")
+        if options.method != "rotated" and given.get(name) is not None and getattr(options, name)
+    ]
+
+
 def _unknown(name: str, known: list[str]) -> str:
     shown = str(name)[:100]
     close = difflib.get_close_matches(shown, known, n=1)

@@ -6,7 +6,7 @@ import time
 
 import msgspec
 
-from sidecar.clustering.options import ClusterOptions, describe_options, parse_options
+from sidecar.clustering.options import ClusterOptions, describe_options, option_warnings, parse_options
 from sidecar.errors import InvalidInput, TooLarge
 from sidecar.search.clusterer import Clusterer, Overloaded
 from sidecar.search.config import Limits, SearchConfig
@@ -43,21 +43,22 @@ async def answer_cluster(request: Request, clusterer: Clusterer, config: SearchC
     with clusterer.admission() as admitted:
         if not admitted:
             raise Overloaded
-        documents, query, options = await offload(_parse, request, config, size=size)
+        documents, query, options, warnings = await offload(_parse, request, config, size=size)
         result = await clusterer.cluster(documents, query, options, deadline)
     pretty = Target.parse(request.target).flag("pretty")
-    return Reply(200, JSON_HEADERS, await offload(lambda: encode(result.to_dict(), pretty=pretty)))
+    notes = {"warnings": warnings} if warnings else {}
+    return Reply(200, JSON_HEADERS, await offload(lambda: encode(result.to_dict() | notes, pretty=pretty)))
 
 
-def _parse(request: Request, config: SearchConfig) -> tuple[list[Json], str, ClusterOptions]:
+def _parse(request: Request, config: SearchConfig) -> tuple[list[Json], str, ClusterOptions, list[str]]:
     values = _decode(plain_request(request, config.limits).body, config.limits)
     documents, query = values.pop("documents", None), values.pop("query", "")
     if not isinstance(documents, list):
         raise InvalidInput("The body needs [documents]: a list of objects, each with a title or a snippet.")
     if len(documents) > MAX_DOCUMENTS:
         raise TooLarge(f"[documents] holds {len(documents):,}. Send at most {MAX_DOCUMENTS:,}.")
-    values = config.defaults.beneath(values, describe_options(ClusterOptions))
-    return documents, query, parse_options(ClusterOptions, values)
+    options = parse_options(ClusterOptions, config.defaults.beneath(values, describe_options(ClusterOptions)))
+    return documents, query, options, option_warnings(options, values)
 
 
 def _decode(body: bytes, limits: Limits) -> Json:

@@ -59,6 +59,7 @@ class ClusterResult(msgspec.Struct, forbid_unknown_fields=True):
     sampled: int
     folded_in: int
     map: TopicMap | None = None
+    warnings: list[str] | None = None
 
 
 class Status(msgspec.Struct, forbid_unknown_fields=True):

@@ -18,6 +18,7 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 from gunicorn.workers.base import Worker
 
+from sidecar.clustering.options import option_warnings
 from sidecar.errors import InvalidInput
 from sidecar.settings import Settings
 from sidecar.web.backend import tls
@@ -94,10 +95,12 @@ class _Master(BaseApplication):  # type: ignore[misc]
         gc.freeze()  # or each worker's collector would touch, and so copy, all that the master loaded
         host = f"[{self._host}]" if ":" in self._host else self._host
         url = f"{'https' if self._site.tls else 'http'}://{host}:{self._port}"
-        backend = self._site.settings.backend
-        log.info("listening", extra={"url": url, "backend": backend, "workers": arbiter.num_workers})
-        for risk in _risks(self._site.settings, exposed=not ipaddress.ip_address(self._host).is_loopback):
+        settings = self._site.settings
+        log.info("listening", extra={"url": url, "backend": settings.backend, "workers": arbiter.num_workers})
+        for risk in _risks(settings, exposed=not ipaddress.ip_address(self._host).is_loopback):
             log.warning("unsafe_setting", extra={"detail": risk})
+        for warning in option_warnings(settings.default_options(), settings.defaults):
+            log.warning("idle_setting", extra={"detail": warning})
 
 
 def _risks(settings: Settings, *, exposed: bool) -> list[str]:

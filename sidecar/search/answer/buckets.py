@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from operator import attrgetter
 
 import msgspec
 from msgspec import Raw
@@ -10,10 +10,8 @@ from msgspec import Raw
 from sidecar.clustering.result import OTHER_ID, Result, Topic
 from sidecar.search.fetch.hits import Identity, selecting
 from sidecar.search.request.aggregation import Aggregation
-from sidecar.search.rewriting.order import KEY_PATHS, Order, metric_at
+from sidecar.search.rewriting.order import in_order
 from sidecar.search.wire.jsontext import Json
-
-_LIFT = "[lift]"  # no aggregation can have this name
 
 
 @dataclass(frozen=True)
@@ -51,15 +49,15 @@ def to_aggregation(
     aggregation: Aggregation, report: Json, buckets: list[Bucket], sum_other_doc_count: int, *, typed: bool
 ) -> Json:
     """The .NET client tells aggregations apart by the order of their keys, so that order is fixed."""
-    options = aggregation.options
-    order = ((_LIFT, True),) * (options.order == "lift") + aggregation.order
-    report = report if "error" in report else {"scope": options.scope} | report
-    terms = _terms(buckets, order, typed) | {"sum_other_doc_count": sum_other_doc_count}
+    report = report if "error" in report else {"scope": aggregation.options.scope} | report
+    if aggregation.warnings:
+        report = report | {"warnings": [*aggregation.warnings, *report.get("warnings", [])]}
+    terms = _terms(buckets, aggregation, typed) | {"sum_other_doc_count": sum_other_doc_count}
     written = {"meta": aggregation.meta | {"shoc": report}, **terms}
     return {("sterms#" if typed else "") + aggregation.name: written}
 
 
-def _terms(siblings: list[Bucket], order: Order, typed: bool) -> Json:
+def _terms(siblings: list[Bucket], aggregation: Aggregation, typed: bool) -> Json:
     value, subtopics = ("scripted_metric#shoc", "sterms#subtopics") if typed else ("shoc", "subtopics")
     written = [
         {
@@ -67,9 +65,9 @@ def _terms(siblings: list[Bucket], order: Order, typed: bool) -> Json:
             "doc_count": bucket.doc_count,
             value: {"value": _value(bucket)},
             **bucket.results,
-            subtopics: _terms(bucket.subtopics, order, typed),
+            subtopics: _terms(bucket.subtopics, aggregation, typed),
         }
-        for bucket in _ordered(siblings, order, typed)
+        for bucket in _ordered(siblings, aggregation, typed)
     ]
     error = max((bucket.error for bucket in siblings), default=0)
     return {"doc_count_error_upper_bound": error, "sum_other_doc_count": 0, "buckets": written}
@@ -97,19 +95,11 @@ def _value(bucket: Bucket) -> Json:
     return value | {"other": True} if bucket.id == OTHER_ID else value
 
 
-def _ordered(siblings: list[Bucket], order: Order, typed: bool) -> list[Bucket]:
-    """`Other topics` stays last, and so does a topic that lacks the metric."""
-    for path, descending in reversed(order):
-        values = {bucket.id: _sort_value(bucket, path, typed) for bucket in siblings}
-        ranked = [bucket for bucket in siblings if values[bucket.id] is not None and bucket.id != OTHER_ID]
-        rest = [bucket for bucket in siblings if values[bucket.id] is None or bucket.id == OTHER_ID]
-        siblings = sorted(ranked, key=lambda bucket: values[bucket.id], reverse=descending) + rest
-    return siblings
-
-
-def _sort_value(bucket: Bucket, path: str, typed: bool) -> Any:
-    if path == _LIFT:
-        return bucket.details.get("lift")
-    if path == "_count":
-        return bucket.doc_count
-    return bucket.label if path in KEY_PATHS else metric_at(path, bucket.results, typed=typed)
+def _ordered(siblings: list[Bucket], aggregation: Aggregation, typed: bool) -> list[Bucket]:
+    """`Other topics` stays last."""
+    topics = [bucket for bucket in siblings if bucket.id != OTHER_ID]
+    facts = attrgetter("label", "doc_count", "results")
+    topics = in_order(topics, aggregation.order, facts, typed=typed)
+    if aggregation.options.order == "lift":
+        topics.sort(key=lambda bucket: bucket.details.get("lift", 0), reverse=True)
+    return topics + [bucket for bucket in siblings if bucket.id == OTHER_ID]

@@ -70,6 +70,11 @@ class _Written(msgspec.Struct):
     create_ungrouped: bool = False
 
 
+_KNOWN_ATTRIBUTES = {"desiredClusterCount", "dictionaries", "queryHint"}
+# The plugin passes over unknown keys, but a caller who writes an option of the aggregation expects an effect.
+_FOREIGN_OPTIONS = {*SearchOptions.__struct_fields__} - {*_Written.__struct_fields__}
+
+
 @dataclass(frozen=True)
 class ClusteringRequest:
     search: Request
@@ -105,9 +110,8 @@ def parse(request: Request, config: SearchConfig) -> ClusteringRequest:
         )
     if written.algorithm not in (None, *ALGORITHMS, *_OTHER_ALGORITHM_NAMES):
         raise InvalidInput(f"No such algorithm: {str(written.algorithm)[:100]}")
-    ignored = sorted(
-        (values.get("attributes") or {}).keys() - {"desiredClusterCount", "dictionaries", "queryHint"}
-    )
+    attributes = (values.get("attributes") or {}).keys()
+    ignored = sorted((attributes - _KNOWN_ATTRIBUTES) | (values.keys() & _FOREIGN_OPTIONS))
     return ClusteringRequest(
         search=Request("POST", str(page_target(target)), headers_for_backend(request), body),
         mapping=written.field_mapping,

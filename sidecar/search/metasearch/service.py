@@ -8,7 +8,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from sidecar.clustering.options import MAX_QUERY_LENGTH, ClusterOptions, parse_options
+from sidecar.clustering.options import MAX_QUERY_LENGTH, ClusterOptions, option_warnings, parse_options
 from sidecar.errors import BackendError, InvalidInput, SidecarError
 from sidecar.search.clusterer import Clusterer
 from sidecar.search.config import SearchConfig
@@ -90,7 +90,7 @@ class Metasearch:
 
     async def answer(self, request: Request) -> Reply:
         started = time.monotonic()
-        asked = await offload(self._parse, request.body)  # its patterns can be slow to compile
+        asked, idle = await offload(self._parse, request.body)  # its patterns can be slow to compile
         caller, clients = _caller(request), self._chosen(asked.sources)
         if refusal := await self._unknown_caller(clients[0], caller):
             return refusal
@@ -110,15 +110,18 @@ class Metasearch:
             "total": total,
             "sources": [_report(outcome) for outcome in outcomes],
             **topics,
+            **({"warnings": idle} if idle else {}),
             "documents": await offload(_shown, merged, QueryWords(words)),
         }
         troubles = [f"Source [{o.name}]: {o.error}" for o in outcomes if o.error and not o.denial]
         warnings = map(warning, filter(None, [*troubles, topics.get("error")]))
         return Reply(200, (*JSON_HEADERS, *warnings), encode(answer))
 
-    def _parse(self, body: bytes) -> MetasearchRequest:
+    def _parse(self, body: bytes) -> tuple[MetasearchRequest, list[str]]:
+        """The request, and the warnings about its options."""
         given = with_floats(decode_request(body))
-        return parse_options(MetasearchRequest, self._config.defaults.beneath(given, _DEFAULTED))
+        asked = parse_options(MetasearchRequest, self._config.defaults.beneath(given, _DEFAULTED))
+        return asked, option_warnings(asked, given)
 
     def _chosen(self, names: tuple[str, ...]) -> list[SourceClient]:
         if not self._clients:

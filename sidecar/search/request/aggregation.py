@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sidecar.clustering.options import MAX_TOPICS
+from sidecar.clustering.options import MAX_TOPICS, option_warnings
 from sidecar.errors import InvalidInput, TooLarge
 from sidecar.search.options import SearchOptions
 from sidecar.search.rewriting.aggregations import CHILDREN, children_of, with_children
@@ -30,6 +30,7 @@ class Aggregation:
     children: Json  # sub-aggregations, for the backend to compute under each topic
     pipelines: Json  # sibling pipeline aggregations that read this one
     order: Order
+    warnings: list[str]  # about its options
 
 
 def holds_shoc(body: Json) -> bool:
@@ -107,7 +108,8 @@ def _parse(name: str, definition: Json, pipelines: Json, defaults: SearchOptions
         written, terms = meta.pop("shoc", {}), with_floats(definition.get("terms", {}))
         values = _terms_options(terms, defaults) | with_floats(written | definition.get("shoc", {}))
         order = parse_order(terms.get("order", []), children)
-        return Aggregation(name, defaults.overridden(values), meta, children, pipelines, order)
+        options = defaults.overridden(values)
+        return Aggregation(name, options, meta, children, pipelines, order, option_warnings(options, values))
     except InvalidInput as error:
         raise type(error)(f"Aggregation [{_short(name)}]: {error}") from None
 

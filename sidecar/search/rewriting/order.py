@@ -3,14 +3,17 @@
 import math
 import re
 import reprlib
-from collections.abc import Container, Mapping
-from typing import Any
+from collections.abc import Callable, Container, Mapping
+from operator import itemgetter
+from typing import Any, TypeVar
 
 import msgspec
 
 from sidecar.errors import InvalidInput
 
 Order = tuple[tuple[str, bool], ...]  # each a path, and whether it descends
+Facts = tuple[str, int, Mapping[str, Any]]  # a bucket's key, its count and its sub-aggregations
+Bucket = TypeVar("Bucket")
 
 KEY_PATHS = ("_key", "_term")
 
@@ -27,6 +30,26 @@ def parse_order(written: Any, children: Container[str]) -> Order:
                 )
             order.append((path, str(direction).lower() == "desc"))
     return tuple(order)
+
+
+def in_order(
+    buckets: list[Bucket], order: Order, facts_of: Callable[[Bucket], Facts], *, typed: bool
+) -> list[Bucket]:
+    """Ties keep their places, and a bucket that lacks a metric follows those that have it."""
+    for path, descending in reversed(order):
+        valued = [(_sort_value(path, facts_of(bucket), typed), bucket) for bucket in buckets]
+        known = sorted(
+            (pair for pair in valued if pair[0] is not None), key=itemgetter(0), reverse=descending
+        )
+        buckets = [bucket for _, bucket in known] + [bucket for value, bucket in valued if value is None]
+    return buckets
+
+
+def _sort_value(path: str, facts: Facts, typed: bool) -> Any:
+    key, doc_count, results = facts
+    if path in KEY_PATHS:
+        return key
+    return doc_count if path == "_count" else metric_at(path, results, typed=typed)
 
 
 def first_step(path: str, names: Container[str]) -> str | None:

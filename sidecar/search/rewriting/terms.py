@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Raw
 
 from sidecar.errors import InvalidInput
-from sidecar.search.rewriting.order import KEY_PATHS, Order, metric_at, parse_order
+from sidecar.search.rewriting.order import KEY_PATHS, Order, in_order, parse_order
 from sidecar.search.rewriting.queries import as_label
 from sidecar.search.rewriting.topic_field import Allowance, TopicField, matching_regexp, union
 from sidecar.search.wire.jsontext import Json
@@ -79,12 +79,9 @@ class Terms:
             for label, bucket in buckets.items()
             if label in self.filters and count_of(bucket) >= self.min_doc_count
         ]
-        for path, descending in reversed(self.order):
-            values = {label: _sort_value(path, label, buckets[label], typed) for label in labels}
-            known = [label for label in labels if values[label] is not None]
-            unknown = [label for label in labels if values[label] is None]
-            labels = sorted(known, key=values.__getitem__, reverse=descending) + unknown
-        return labels
+        return in_order(
+            labels, self.order, lambda label: (label, count_of(buckets[label]), buckets[label]), typed=typed
+        )
 
     def written(self, buckets: Buckets, others: int) -> Json:
         error = {"doc_count_error_upper_bound": 0} if self.shows_error else {}
@@ -100,12 +97,6 @@ class Terms:
 
 def count_of(bucket: Json) -> int:
     return int(bytes(bucket["doc_count"]))
-
-
-def _sort_value(path: str, label: str, bucket: Json, typed: bool) -> Any:
-    if path in KEY_PATHS:
-        return label
-    return count_of(bucket) if path == "_count" else metric_at(path, bucket, typed=typed)
 
 
 def _listed(labels: list[str], choice: Any) -> list[str]:
