@@ -55,6 +55,7 @@ bench: .venv/dev.installed ## Time the engine, the proxy, topic sets, the comman
 	$(BIN)/python -m benchmarks.all_matches $(WITH_CORPORA)
 	$(BIN)/python -m benchmarks.topic_sets $(WITH_CORPORA)
 	$(BIN)/python -m benchmarks.commands
+	$(BIN)/python -m benchmarks.explorer $(WITH_CORPORA)
 
 quality: .venv/dev.installed ## Score the topics: make quality SETS=folder CORPORA=folder
 	$(if $(SETS),$(BIN)/python -m benchmarks.quality "$(SETS)")
