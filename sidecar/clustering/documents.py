@@ -14,7 +14,7 @@ from sidecar.errors import InvalidInput
 from sidecar.text.languages.codes import language_code
 
 MAX_TEXT_LENGTH = 10_000  # characters read of one document
-MAX_SAMPLE_TEXT = 2_000_000  # and of a whole sample, shared evenly
+MAX_SAMPLE_TEXT = 3_200_000  # and of a whole sample, shared evenly
 MAX_TITLE_SHARE = 0.5
 MAX_DIMENSIONS = 4_096
 _BETWEEN_VALUES = " . "

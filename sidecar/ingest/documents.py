@@ -56,10 +56,14 @@ def with_excerpts(documents: list[Document], query: str) -> list[Document]:
     words = QueryWords(query)
     cut = []
     for document in documents:
-        values = [text] if isinstance(text := document["snippet"], str) else text
+        titles, values = (_listed(document[name]) for name in ("title", "snippet"))
         is_long = sum(map(len, values)) > OPENING
-        cut.append(document | {"snippet": excerpt(values, words).texts} if is_long else document)
+        cut.append(document | {"snippet": excerpt(values, words, titles).texts} if is_long else document)
     return cut
+
+
+def _listed(text: str | list[str]) -> list[str]:
+    return [text] if isinstance(text, str) else text
 
 
 def _texts(record: Record, names: Sequence[str]) -> str | list[str]:

@@ -20,7 +20,7 @@ from sidecar.errors import OutOfTime
 from sidecar.text import lexicon
 from tests.clustering.subjects import hits, twelve
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:Option .* has no effect")
 METHODS = ["rotated", "orthogonal", "signature"]
 WORDS = [
     "otter",

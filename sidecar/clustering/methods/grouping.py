@@ -26,7 +26,6 @@ class Grouping(Struct, frozen=True):
     parents: list[int]  # each group's parent, which comes before it, or -1
     sample: Placement
     place: Callable[[CountedHits], Placement]  # hit by hit, so that batches do not matter
-    mean_similarity: float = 1.0  # of two sampled hits, from a method that measures it
     # (groups, dimensions), from a method that uses embeddings: the direction of each group's meaning.
     centres: NDArray[np.float32] | None = None
     # (groups, shared words), from a method that takes its labels from its singular vectors.

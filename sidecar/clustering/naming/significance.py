@@ -19,14 +19,11 @@ from sidecar.clustering.terms.counts import MIN_HITS, TermCounts
 UNRELATED_TO_CLEAR = (0.16, 0.22)
 EVIDENCE_NEEDED = (0.3, 0.02)
 WITHOUT_VECTORS = 0.06  # groups found from words alone fit those words this much better by chance
-RELATED_SIMILARITY = 0.012  # on average; hits less alike than this need more evidence
-# A subject that most hits share has little to stand out from. It shows in how alike they are.
-DOMINANT_SHARE = 0.4
 # A few hits are too few for statistics. There, a word that marks just the group's hits will do.
 FEW_HITS = 30
 PLAIN_FIT = 0.79
 SIBLING_SHARE = 0.3  # of the evidence for the best subtopic, which each of its siblings needs
-FLOOR = 80
+FLOOR = 100
 MIN_SUBTOPIC = 3
 _MOST_OF_PARENT = 0.9
 
@@ -59,15 +56,13 @@ def worth_naming(
     if options.method == "rotated":
         # Many copies of a line, as in a log, are a topic whatever the statistics say of so few texts.
         is_copies = (weights < 2) @ members == 0
-        is_worth &= is_copies | significant(
-            table, grouping.mean_similarity, has_vectors=grouping.centres is not None
-        )
+        is_worth &= is_copies | significant(table, has_vectors=grouping.centres is not None)
         least = weights.sum() / max(FLOOR, 4 * options.size)
         is_worth &= weights @ members >= np.where(is_top, least, max(MIN_SUBTOPIC, least / 2))
     return is_worth.nonzero()[0]
 
 
-def significant(table: Contingency, mean_similarity: float, *, has_vectors: bool) -> NDArray[np.bool_]:
+def significant(table: Contingency, *, has_vectors: bool) -> NDArray[np.bool_]:
     """Which groups to believe."""
     parents = table.parents
     is_top, sizes, around = parents < 0, table.sizes[:-1], table.sizes[parents]
@@ -81,9 +76,7 @@ def significant(table: Contingency, mean_similarity: float, *, has_vectors: bool
     evidence = fits * excess / np.maximum(around + 2 * np.sqrt(around * words), 1)
 
     overall = float(evidence[is_top] @ (sizes[is_top] / around[is_top])) - (not has_vectors) * WITHOUT_VECTORS
-    overall *= min(mean_similarity / RELATED_SIMILARITY, 1) ** 0.5
     is_topic = evidence >= np.interp(overall, UNRELATED_TO_CLEAR, EVIDENCE_NEEDED)
-    is_topic |= (sizes >= DOMINANT_SHARE * around) & (mean_similarity >= 2 * RELATED_SIMILARITY)
     is_topic |= (fits >= PLAIN_FIT) & (around <= FEW_HITS)
 
     # A topic is split only if one part clearly stands out. Few words stray further by chance than many.

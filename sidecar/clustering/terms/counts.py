@@ -15,8 +15,7 @@ MIN_HITS = 2  # a term that only one hit has can neither group hits nor name a g
 TITLE_WEIGHT = 1.5
 WEAK_WEIGHT = 0.5
 NUMBERED_WEIGHT = 1.5
-PART_WEIGHT = 0.35
-CHARACTER_WEIGHT = 0.7  # a Chinese character means more than the opening letters of a word
+PART_WEIGHT = 0.7
 _UBIQUITOUS_SHARE = 0.9
 _HITS_TO_TELL_UBIQUITY = 8
 
@@ -86,14 +85,13 @@ def count_words(tokens: Tokens, muted: NDArray[np.uint64]) -> TermCounts:
 
 def count_parts(tokens: Tokens, words: TermCounts) -> TermCounts:
     """Parts of words join relatives that no stemmer does."""
-    cells = np.argsort(words.positions)
+    cells = words.positions.argsort()
     cells = cells[tokens.grades[words.positions[cells]] == Grade.CONTENT]
     keys = tokens.parts(words.positions[cells])
     owners, slots = keys.nonzero()
-    weight = CHARACTER_WEIGHT if tokens.languages[0] in ("zh", "ja") else PART_WEIGHT
     cells = cells[owners]
     return count_terms(
-        tokens, keys[owners, slots], words.positions[cells], weight * np.sqrt(words.counts[cells])
+        tokens, keys[owners, slots], words.positions[cells], PART_WEIGHT * np.sqrt(words.counts[cells])
     )
 
 

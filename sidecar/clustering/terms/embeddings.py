@@ -16,6 +16,7 @@ OPENING_TOKENS = 40  # past these a hit has words enough, and its unshared ones 
 _PROBES = 32
 USUAL_COSINE = 0.06  # of unrelated texts
 CENTRING = 7.0
+MOST_CENTRING = 0.75
 
 
 def pool_words(
@@ -44,7 +45,7 @@ def common_part(embeddings: NDArray[np.float32]) -> NDArray[np.float32] | None:
     excess = float(cosines[len(cosines) // 4]) / SCALE**2 - USUAL_COSINE
     if excess <= 0 or count <= 4:
         return None
-    return mean * min((excess * CENTRING) ** 0.5 * SCALE / float(mean @ mean) ** 0.5, 1)
+    return mean * min((excess * CENTRING) ** 0.5 * SCALE / float(mean @ mean) ** 0.5, MOST_CENTRING)
 
 
 def centred(embeddings: NDArray[np.float32], common: NDArray[np.float32] | None) -> NDArray[np.float32]:

@@ -94,8 +94,9 @@ def _document(hit: _Hit, mapping: FieldMapping, words: QueryWords) -> Json:
 
     language = next(reversed(texts(mapping.language)), None)
     check_time()
-    content = [text for spec in mapping.content for text in excerpt(texts([spec]), words).texts]
-    return {"title": texts(mapping.title), "snippet": content, LANGUAGE_KEY: language}
+    titles = texts(mapping.title)
+    content = [text for spec in mapping.content for text in excerpt(texts([spec]), words, titles).texts]
+    return {"title": titles, "snippet": content, LANGUAGE_KEY: language}
 
 
 def _values(hit: _Hit, spec: str) -> Sequence[Any]:

@@ -122,7 +122,7 @@ def _read(
         lacks_match = False
         for name in fields.highlight:
             values = hit.highlight.get(name) or texts_at(hit.source, name)
-            texts, lacks_words = excerpt(values, words)
+            texts, lacks_words = excerpt(values, words, titles)
             document["snippet"] += texts
             # The backend trims the spaces around what it cuts.
             lacks_match |= lacks_words and name in hit.highlight and len(values[0]) >= 0.9 * length

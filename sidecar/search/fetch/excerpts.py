@@ -16,8 +16,11 @@ from sidecar.text.languages.language import language
 from sidecar.text.words import UNSPACED
 
 # All lengths are in characters.
-OPENING = 1_500
+OPENING = 1_500  # for a query without words, whose topics come from a large sample
+LONG_OPENING = 3_000  # for a query with words, which has few hits to tell its topics by
 _ORDINARY_LENGTH = 5_000  # a text up to this long has one subject, wherever the query's words stand
+_ARTICLE_LENGTH = 15_000  # and so has one up to this long, if it keeps to its title
+_TITLE_SHARE = 1 / 3  # of the title's longer words, which such a text still uses in its second half
 _REACH = 400  # of a passage, to each side of its match
 _PREVIEW = 300
 _MOST_PASSAGES = 3
@@ -29,6 +32,7 @@ _LONGEST_WORD = 40
 _BETWEEN_VALUES = "\0"
 
 _WORD = regex.compile(rf"(?P<unspaced>[{UNSPACED}]{{1,2}})|[\w--[{UNSPACED}]]{{2,40}}", regex.V1)
+_LONGER_WORD = regex.compile(rf"[{UNSPACED}]{{2}}|[\w--[{UNSPACED}]]{{5,}}", regex.V1)
 _SPACE = re.compile(r"[\s\0]")
 
 
@@ -80,14 +84,22 @@ class Excerpt(NamedTuple):
     lacks_words: bool  # the text is long, and none of the query's words was found in it
 
 
-def excerpt(values: Sequence[str], words: QueryWords) -> Excerpt:
+def excerpt(values: Sequence[str], words: QueryWords, titles: Sequence[str] = ()) -> Excerpt:
     """An opening names an ordinary text's subject, and the engine has often read it for another query."""
     # Markup goes first, or a cut could fall inside a tag and leave its attributes as words.
     text = _BETWEEN_VALUES.join(map(strip_markup, values)).strip()
-    places = words.places(text) if words and len(text) > _ORDINARY_LENGTH else []
-    spans = _passages(places) if places else [(0, OPENING)]
+    places = words.places(text) if words and not _has_one_subject(text, titles) else []
+    spans = _passages(places) if places else [(0, LONG_OPENING if words else OPENING)]
     pieces = (piece for span in spans for piece in whole_words(text, *span).split(_BETWEEN_VALUES))
     return Excerpt([piece for piece in pieces if piece], places is None)
+
+
+def _has_one_subject(text: str, titles: Sequence[str]) -> bool:
+    if not _ORDINARY_LENGTH < len(text) <= _ARTICLE_LENGTH:
+        return len(text) <= _ORDINARY_LENGTH
+    title_words = _LONGER_WORD.findall(_lowered(" ".join(titles)[:_PREVIEW]))
+    ending = _lowered(text[len(text) // 2 :])
+    return sum(word in ending for word in title_words) >= _TITLE_SHARE * len(title_words) > 0
 
 
 def preview(values: Sequence[str], words: QueryWords) -> str:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sidecar.search.fetch.excerpts import OPENING, QueryWords, excerpt, preview
+from sidecar.search.fetch.excerpts import LONG_OPENING, OPENING, QueryWords, excerpt, preview
 
 FILLER = "Minutes of the committee were approved without change.\n" * 100
 SUBJECT = "Otters build their dens in a river bank."
@@ -22,14 +22,24 @@ def test_a_short_text_is_read_whole_with_its_line_breaks():
 def test_an_ordinary_text_is_read_alike_for_every_query():
     text = FILLER[:4_500] + SUBJECT
     [opening] = read("otters", text)
-    assert [opening] == read("minutes", text) == read("", text)
+    assert [opening] == read("minutes", text)
     assert text.startswith(opening)
-    assert OPENING <= len(opening) < OPENING + 20
+    assert LONG_OPENING <= len(opening) < LONG_OPENING + 20
     assert text[len(opening)].isspace()
 
 
 def test_a_long_text_without_the_words_is_read_from_its_opening():
-    assert excerpt([FILLER], QueryWords("otters")) == (read("", FILLER), True)
+    assert excerpt([FILLER], QueryWords("otters")) == (read("otters", FILLER[:4_000]), True)
+
+
+def test_an_article_that_keeps_to_its_title_is_read_from_its_opening():
+    text = f"Harbour dredging begins. {FILLER[:4_000]} {SUBJECT} {FILLER[:4_000]} The harbour reopens in May."
+    article, report = (
+        excerpt([text], QueryWords("otters"), [title]).texts
+        for title in ("Harbour dredging", "Annual review")
+    )
+    assert [piece.startswith("Harbour") for piece in article] == [True]
+    assert [SUBJECT in piece and len(piece) < 1_000 for piece in report] == [True]
 
 
 @pytest.mark.parametrize(
@@ -86,4 +96,4 @@ def test_a_preview_shows_the_first_match():
 
 @given(st.text(max_size=30), st.lists(st.text(max_size=40), max_size=3), st.integers(1, 400))
 def test_any_text_gives_a_bounded_excerpt(query, pieces, repeats):
-    assert sum(map(len, read(query, *(piece * repeats + query for piece in pieces)))) <= 2_600
+    assert sum(map(len, read(query, *(piece * repeats + query for piece in pieces)))) <= LONG_OPENING + 100

@@ -5,6 +5,9 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 Assignment = NDArray[np.intp]  # each hit's group, or -1
+# A pull is a mean over a group's members and this many strangers. A sum would let large groups swallow the
+# rest, and a plain mean would let two or three hits draw in whatever shares a word with them.
+PRIOR_HITS = 65
 DAMPING_FLOOR = 0.5  # in mean degrees; it keeps a hit that is like hardly any other from weighing most
 
 
@@ -35,13 +38,15 @@ class Graph(Struct, frozen=True):
         The pull is the hit's similarity to the group's members, less the share that it would have by chance.
         Chance is the similarity that the groups have between them, shared out by their total weight.
         """
-        weights = members(assignment, count) * self.damping
+        marks = members(assignment, count)
+        weights = marks * self.damping
         between = weights @ self.similarities @ weights.T
         totals = between.sum(axis=1) + 1e-12
         total = float(totals.sum())
         chance = (total - float(between.trace())) / max(total - float(totals @ totals) / total, 1e-5 * total)
         shares = totals[:, None] / max(total, 1e-12)
         attraction: NDArray[np.float32] = weights - min(chance, 1) * shares * weights.sum(axis=0)
+        attraction /= marks.sum(axis=1, keepdims=True) + PRIOR_HITS
         return attraction
 
     def regroup(self, assignment: Assignment, count: int) -> tuple[Assignment, int]:

@@ -8,14 +8,14 @@ which is why one hit more or less changes so little.
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.cluster.hierarchy import linkage
 from scipy.linalg import eigh
 from scipy.spatial.distance import squareform
 
 from sidecar.clustering.methods.rotated.graph import Assignment, Graph, large_groups
 
 # Taking away all that the hits have in common would leave nothing of a sample on one subject.
-CENTRING = 0.8
+CENTRING = 0.9
 _MOST_AXES = 100
 _MAP_AXES = 20
 
@@ -28,8 +28,17 @@ def link_hits(
         return np.full(len(graph.hits), -1), 0
     distances = 1 - squareform(_cosines(_profiles(graph, centring or CENTRING), quality), checks=False)
     tree = linkage(np.maximum(distances, 0, out=distances), "average")
-    assignment = fcluster(tree, distance, "distance").astype(np.intp) - 1
-    return large_groups(assignment, int(assignment.max()) + 1)
+    return _cut(tree, distance)
+
+
+def _cut(tree: NDArray[np.float64], distance: float) -> tuple[Assignment, int]:
+    """What SciPy's `fcluster` gives, without its checks of the tree, which take longer than building it."""
+    hit_count, merges = len(tree) + 1, int(tree[:, 2].searchsorted(distance, "right"))
+    roots = np.arange(hit_count + merges)
+    roots[tree[:merges, :2].astype(np.intp)] = roots[hit_count:, None].copy()
+    for _ in range(merges.bit_length()):  # each step doubles the levels that are skipped
+        roots = roots[roots]
+    return large_groups(roots[:hit_count], len(roots))
 
 
 def map_projection(graph: Graph) -> NDArray[np.float64]:

@@ -10,11 +10,10 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.clustering.methods.rotated.graph import Assignment, Graph, members
+from sidecar.clustering.methods.rotated.graph import Assignment, PRIOR_HITS, Graph, members
 
-SIZE_POWER = 0.38  # a pull grows with its group's size, and this much of that is taken back
-SECOND_SUPPORT = 0.7  # a further group needs this share of the hit's support for its first,
-SECOND_TYPICAL = 0.42  # and this share of what a typical member has
+SIZE_POWER = 0.3  # support is a sum over a group's members, divided by this power of their number
+SECOND_SUPPORT = 0.75  # a further group needs this share of the hit's support for its first
 
 
 class Siblings(NamedTuple):
@@ -53,14 +52,13 @@ class Membership(Struct, frozen=True):
         for parent, rows in self.families:
             is_first = pulls[rows] == pulls[rows].max(axis=0)
             needed = SECOND_SUPPORT * (supports[rows] * is_first).max(axis=0)
-            joins[rows] &= is_first | (
-                supports[rows] >= np.maximum(needed, SECOND_TYPICAL * self.typical[rows])
-            )
+            joins[rows] &= is_first | (supports[rows] >= needed)
             if parent >= 0:
                 joins[rows] &= joins[parent]
         supports = np.where(joins, supports, np.float32(0))
         # A typical member gets two thirds.
-        return (supports / (supports + self.typical / np.float32(2))).T
+        strengths = supports / (supports + self.typical / 2)
+        return strengths.astype(np.float32, copy=False).T
 
 
 def fit_membership(
@@ -74,7 +72,7 @@ def fit_membership(
         attraction[rows, graph.hits] = graph.attraction(assignment, count)
         marks[rows, graph.hits] = members(assignment, count)
     sizes = marks.sum(axis=1, keepdims=True)
-    forces = _Forces(attraction, (sizes - 1) ** -SIZE_POWER, whole.mean_degree)
+    forces = _Forces(attraction, (sizes - 1) ** -SIZE_POWER * (sizes + PRIOR_HITS), whole.mean_degree)
 
     pulls, supports = forces.on(whole.similarities)
     totals = np.maximum(np.vecdot(supports, marks)[:, None], 1e-9)

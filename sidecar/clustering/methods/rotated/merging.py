@@ -7,7 +7,7 @@ from sidecar.clustering.methods.rotated.graph import Assignment, Graph, large_gr
 
 # The threshold holds as it is for up to this many hits, with this mean similarity inside their groups.
 USUAL_HITS, USUAL_COHESION = 80, 0.12
-HITS_POWER = 0.25  # more hits bear finer topics; otherwise one topic swallows half of a collection
+HITS_POWER = 0.22  # more hits bear finer topics; otherwise one topic swallows half of a collection
 COHESION_POWER = 0.37  # short texts are very alike or not at all, so one shared word must count for less
 
 

@@ -16,10 +16,10 @@ from sidecar.clustering.options import ClusterOptions
 from sidecar.deadline import check_time
 from sidecar.text.vectors import WordVectors
 
-STRENGTH = 0.38
-MERGE_THRESHOLD = 0.125
+STRENGTH = 0.4
+MERGE_THRESHOLD = 0.135
 CHILD_THRESHOLD = 0.15
-LINKED_DISTANCE = 0.55  # between the profiles of hits that are linked before any merging
+LINKED_DISTANCE = 0.58  # between the profiles of hits that are linked before any merging
 MIN_PARENT = 10  # documents that a topic needs to be split
 
 
@@ -47,7 +47,6 @@ def group(
         parents=[family.parent for family in families for _ in range(family.group_count)],
         sample=Placement(strengths, similarities @ projection.astype(np.float32)),
         place=place,
-        mean_similarity=graph.mean_degree / len(weights),
         centres=None if embeddings is None else strengths.T @ embeddings,
     )
 
@@ -72,9 +71,7 @@ def _with_subtopics(
             if weights[family.graph.hits[inside]].sum() >= MIN_PARENT:
                 check_time()
                 graph = family.graph.among(inside)
-                children = Siblings(
-                    first_group + number, graph, *graph.regroup(*link_hits(graph, distance, centring=1))
-                )
+                children = Siblings(first_group + number, graph, *link_hits(graph, distance, centring=1))
                 pending += [(children, depth + 1)] * (children.group_count > 1)
         first_group += family.group_count
     return [family for family, _ in pending]

@@ -18,6 +18,7 @@ EMBEDDING_SHARE = 0.72
 MOST_SHARED_WORDS = 9.0
 # The mean of many word vectors says more of a text's style than of its subject, so past this it fades.
 SHORT_TEXT_WORDS = 16.0
+LONG_TEXT_WORDS = 100
 
 
 class Features(Struct, frozen=True):
@@ -47,7 +48,7 @@ class FeatureSpace(Struct, frozen=True):
         return Features(
             self.vocabulary.matrix(rows, columns, values, count),
             None if vectors is None else rounded(vectors),
-            np.maximum(np.bincount(hits.words.hits, minlength=count), 1).astype(np.float32),
+            np.bincount(hits.words.hits, minlength=count).clip(1, LONG_TEXT_WORDS).astype(np.float32),
         )
 
     def adjusted(self, features: Features) -> Features:
@@ -107,6 +108,6 @@ def compare_sample(
 
 def _kinds_of_term(hits: CountedHits) -> list[TermCounts]:
     # English stems well enough without parts.
-    if hits.tokens.languages == ("en",):
+    if hits.tokens.languages[0] == "en":
         return [hits.words]
     return [hits.words, count_parts(hits.tokens, hits.words)]
