@@ -17,12 +17,12 @@ from sidecar.clustering.pipeline import cluster_documents
 from sidecar.clustering.result import Result
 from sidecar.errors import BackendError, InvalidInput, OutOfTime, TooLarge, frames_of
 from sidecar.search.config import MEGABYTE, SearchConfig
-from sidecar.search.resources.memory import MemoryFull
+from sidecar.search.resources.memory import MemoryFull, trim
 from sidecar.search.resources.threads import Outcome, at_native_speed, offload
 
 Documents = Sequence[Mapping[str, Any]]
 
-_CACHE_BYTES = 20 * MEGABYTE  # about twenty default windows
+_CACHE_BYTES = 12 * MEGABYTE  # about a dozen default windows
 _LARGE_CONTENT = 1_000_000
 _LARGE_SAMPLE = 500
 
@@ -107,6 +107,8 @@ class Clusterer:
         except TimeoutError:
             raise Overloaded from None
         try:
+            if large:
+                trim()  # its arrays are too large for the gaps in the heap, and would come on top of them
             with self._config.observer.timing("cluster"):
                 return await offload(work, *arguments)
         finally:

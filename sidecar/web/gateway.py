@@ -24,7 +24,6 @@ from sidecar.web.caller import Caller, HungUp, Message, Receive, Send
 from sidecar.web.failures import failure_reply
 from sidecar.web.logs import log
 from sidecar.web.relay import relay
-from sidecar.web.runtime import Trimmer
 from sidecar.web.sniffing import answer_sniffing, is_sniffing
 
 # A request that Flask serves holds a thread, which mostly waits for the event loop.
@@ -38,7 +37,7 @@ class Gateway:
     def __init__(self, upstream: Upstream, service: SearchService, flask: Flask, settings: Settings) -> None:
         self._upstream, self._service, self._settings = upstream, service, settings
         self._body_limit = settings.max_body_mb * MEGABYTE
-        self._memory = Memory(settings.memory_bytes(), Trimmer().trim_soon)
+        self._memory = Memory(settings.memory_bytes())
         self._flask_for_changes = WSGIMiddleware(flask, FLASK_THREADS)  # type: ignore[arg-type]
         # Apart, so that health checks never queue behind clustering.
         self._flask_for_reads = WSGIMiddleware(flask, _QUICK_THREADS)  # type: ignore[arg-type]

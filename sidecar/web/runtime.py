@@ -1,13 +1,12 @@
 """The interpreter and the allocator, set up for a long-lived worker that relays and computes at once."""
 
-import asyncio
-import ctypes
 import gc
 import os
-import platform
 import resource
 import sys
 from contextlib import suppress
+
+from sidecar.search.resources.memory import GLIBC
 
 # How long the event loop waits for its turn while a thread clusters. Python's own 5 ms is a whole search.
 _THREAD_SWITCH_SECONDS = 0.0005
@@ -22,7 +21,6 @@ _MALLOC_SETTINGS = {
     -3: 3 << 20,  # M_MMAP_THRESHOLD
     -1: 12 << 20,  # M_TRIM_THRESHOLD
 }
-_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def tune_runtime() -> None:
@@ -34,25 +32,6 @@ def tune_runtime() -> None:
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):  # macOS allows fewer than it states
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # a request takes two sockets
-    if _GLIBC:
+    if GLIBC:
         for setting, value in _MALLOC_SETTINGS.items():
-            _GLIBC.mallopt(setting, value)
-
-
-class Trimmer:
-    """Gives freed memory back to the system, or a worker would stay as large as it has ever been."""
-
-    def __init__(self) -> None:
-        self._due = False
-
-    def trim_soon(self) -> None:
-        """At most once a second, since it holds the event loop up for some milliseconds."""
-        if not self._due:
-            self._due = True
-            asyncio.get_running_loop().call_later(1, self._trim)
-
-    def _trim(self) -> None:
-        self._due = False
-        gc.collect()
-        if _GLIBC:
-            _GLIBC.malloc_trim(0)
+            GLIBC.mallopt(setting, value)

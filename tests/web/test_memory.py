@@ -187,7 +187,7 @@ def test_an_answer_that_was_too_large_leaves_room_for_a_leaner_one():
                 await upstream.send(Request("GET", "/8", (), b""), 3 * MEGABYTE)
             return await upstream.send(Request("GET", "/2", (), b""), 3 * MEGABYTE)
 
-    memory = Memory(12 * MEGABYTE, tidy=lambda: None)
+    memory = Memory(12 * MEGABYTE)
     with stand_in() as node:
         node.behave(
             lambda e: e.reply(body=b" " * int(e.target[1:]) * MEGABYTE, headers={"Connection": "close"})

@@ -5,7 +5,11 @@ calls `hold`. The amounts are estimates of the peak, copies and parsed forms inc
 back when the request ends.
 """
 
+import asyncio
+import ctypes
+import gc
 import math
+import platform
 import threading
 import traceback
 from collections.abc import Callable
@@ -17,6 +21,8 @@ from sidecar.errors import OutOfTime
 # Not counted, so that an ordinary request is served however full the worker is.
 FREE_BYTES = 256 * 1024
 _MUCH = 32 * 1024 * 1024
+
+GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 class Use(Enum):
@@ -36,11 +42,21 @@ class MemoryFull(OutOfTime):
 
 
 class Memory:
-    def __init__(self, capacity: int, tidy: Callable[[], object]) -> None:
-        """`tidy` is called when a request ends while much is held."""
-        self.capacity, self.tidy = capacity, tidy
+    def __init__(self, capacity: int) -> None:
+        self.capacity = capacity
         self.held = 0
         self.lock = threading.Lock()  # bodies are parsed in threads
+        self._trim_due = False
+
+    def trim_soon(self) -> None:
+        """At most once a second, since it holds the event loop up for some milliseconds."""
+        if not self._trim_due:
+            self._trim_due = True
+            asyncio.get_running_loop().call_later(1, self._trim)
+
+    def _trim(self) -> None:
+        self._trim_due = False
+        trim()
 
 
 class Account:
@@ -65,7 +81,7 @@ class Account:
         for release in self.releases:
             release()
         if crowded and counted:
-            self._memory.tidy()
+            self._memory.trim_soon()
 
     def hold(self, size: int, use: Use) -> None:
         memory = self._memory
@@ -113,3 +129,10 @@ def drop_locals(error: BaseException | None) -> None:
     while error:
         traceback.clear_frames(error.__traceback__)
         error = error.__context__
+
+
+def trim() -> None:
+    """Return freed memory to the system, or a worker would stay as large as it has ever been."""
+    gc.collect()
+    if GLIBC:
+        GLIBC.malloc_trim(0)
