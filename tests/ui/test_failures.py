@@ -158,9 +158,11 @@ def test_meta_search_reports_each_source_and_digs_deeper(explore):
     page.locator(".picker summary").click()
     explorer.press("All sources")
     expect(explorer.tally).to_have_text(f"{5 * EACH} hits")  # by their `url` and `link`, some are duplicates
-    expect(explorer.notices).to_contain_text("archive: ")
+    expect(explorer.notices).to_contain_text("“archive” is left out")
     expect(page.locator(".source-status", has_text="blog")).to_contain_text(f"{2 * EACH} hits")
     page.get_by_role("checkbox", name="archive").uncheck()
+    explorer.reload()
+    expect(page.get_by_role("checkbox", name="archive")).not_to_be_checked()
     expect(explorer.notices).to_have_count(0)
     explorer.choose(explorer.label("football"))
     expect(page.locator(".hit h3 a", has_text="in a <div>").first.locator("mark")).to_have_text("Jaguar")
@@ -176,5 +178,5 @@ def test_meta_search_gives_the_true_total_and_takes_a_forbidden_source_for_no_ou
     site.guard.rule = lambda seen: FORBIDDEN if site.blog in seen.path else None
     explorer = explore({"index": None, "source": ["wiki", "blog"], "options": '{"window_size": 50}'})
     expect(explorer.tally).to_have_text(f"the best 50 of {4 * EACH} hits")
-    expect(explorer.page.locator(".source-status")).to_have_text([f"wiki{4 * EACH} hits", "blogno access"])
+    expect(explorer.page.locator(".source-status small")).to_have_text([f"{4 * EACH} hits", "no access"])
     expect(explorer.notices).to_have_count(0)

@@ -74,6 +74,16 @@ def test_a_date_range_includes_both_its_days_and_sorting_leaves_the_topics(explo
     expect(explorer.tally).to_have_text(f"{4 * EACH} hits")
 
 
+@pytest.mark.one_browser
+def test_the_date_is_a_field_that_the_documents_have(explore, backend_url):
+    dates = {name: {"type": "date"} for name in ("date", "created", "modified")}
+    notes = [{"title": "Jaguar", "modified": "2024-05-06"} for _ in range(4)]
+    with indexed(backend_url, [*notes, notes[0] | {"created": "2020-01-01"}], dates) as name:
+        expect(explore({"index": name}).hits.locator("time")).to_have_text(["6 May 2024"] * 5)
+    with indexed(backend_url, [{"title": "Jaguar"}], dates) as name:
+        expect(explore({"index": name}).page.locator("#sort")).to_have_count(0)
+
+
 def test_a_hit_without_a_title_or_address_opens_as_a_document(explore, backend_url):
     text = (
         'An untitled note on a jaguar.\n\nIt has "two" paragraphs, and '

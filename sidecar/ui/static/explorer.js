@@ -109,15 +109,14 @@ function present(content) {
   if (content.parentNode !== stage) setChildren(stage, content);
 }
 
-function showSources(reports = []) {
-  const names = state.sources.length
-    ? [...new Set([...(picker.places.sources ?? []), ...state.sources])]
-    : [];
+/** The sources of a meta-search, with how each fared once that is known. */
+async function showSources(wanted, reports = []) {
+  const known = wanted.sources.length ? await picker.list("sources").catch(() => null) : null;
+  if (wanted !== state) return;
+  const names = [...new Set([...(known ?? []), ...state.sources])];
   const focused = sourceBar.querySelector(":focus")?.id;
-  setChildren(
-    sourceBar,
-    sourceList(names, state.sources, reports, (sources) => refine({ within: [], sources })),
-  );
+  const choose = (sources) => refine({ within: [], sources });
+  setChildren(sourceBar, sourceList(names, state.sources, reports, choose));
   if (focused) document.getElementById(focused)?.focus();
 }
 
@@ -152,7 +151,6 @@ async function showSearch(wanted) {
   const found = await searchFor(wanted);
   if (wanted !== state) return;
   const { findings } = found;
-  showSources(findings.sources);
   setSaver.hidden = !findings.search || !findings.topics.length;
   const unfilter = () => refine({ ...UNFILTERED, options: unordered(state.options) });
   present(findings.total ? workspace.element : nothingFound(state, findings, unfilter));
@@ -163,12 +161,12 @@ async function showSearch(wanted) {
 
 /** A link without a place, such as a browser's search shortcut, means the first on offer. */
 async function showFirstPlace(wanted) {
-  const place = await picker.firstPlace();
+  const indices = await picker.list("indices");
+  const sources = indices?.length ? [] : ((await picker.list("sources")) ?? []);
   if (wanted !== state) return;
-  if (!place)
-    return present(
-      nowhereToSearch(picker.places.indices !== null, redraw, () => (picker.element.open = true)),
-    );
+  const place = { index: indices?.[0] ?? "", sources };
+  const typeName = () => (picker.element.open = true);
+  if (!place.index && !sources.length) return present(nowhereToSearch(indices !== null, redraw, typeName));
   history.replaceState(null, "", `?${writeState({ ...state, ...place })}`);
   redraw();
 }
@@ -179,7 +177,6 @@ function showFailure(error) {
   const mayBeOurs =
     error.status === 400 && writeState({ ...state, ...plain }) !== writeState({ ...state, ...UNSELECTED });
   const startOver = mayBeOurs && button("Search without filters and tuning", () => change(plain));
-  showSources();
   present(failurePlacard(error, button("Try again", redraw, { class: "primary" }), startOver));
 }
 
@@ -191,7 +188,7 @@ async function draw() {
   const options = unordered(wanted.within[0]?.options ?? wanted.options);
   home.search = writeState({ ...wanted, ...UNSELECTED, ...UNFILTERED, options, within: [], q: null });
   picker.show(wanted);
-  if (!wanted.sources.length || !sourceBar.firstChild) showSources();
+  if (!wanted.sources.length) setChildren(sourceBar);
   showRefinements(wanted);
   showTuning();
   setChildren(statusBar);
@@ -205,9 +202,8 @@ async function draw() {
   if (wanted !== state) return;
   setChildren(statusBar);
   stage.ariaBusy = "false";
-  Promise.resolve(findings && showExtras(findings, wanted)).then(
-    () => wanted === state && (document.body.ariaBusy = "false"),
-  );
+  const extras = [showSources(wanted, findings?.sources), findings && showExtras(findings, wanted)];
+  Promise.all(extras).then(() => wanted === state && (document.body.ariaBusy = "false"));
 }
 
 function redraw() {

@@ -41,10 +41,11 @@ export function leavesOf(value, path = "") {
 export async function discoverFields(index) {
   // First and alone, so that a wrong password or index is tried once.
   const capabilities = await readCapabilities(index);
-  const [sample, profiles] = await Promise.all([
-    readSample(index),
-    profile(index, capabilities?.fields ?? []),
-  ]);
+  const mapped = capabilities?.fields ?? [];
+  const dates = mapped
+    .filter((field) => field.kind === "date" && isFlatCountable(field))
+    .slice(0, MOST_PROFILED);
+  const [sample, profiles] = await Promise.all([readSample(index, dates), profile(index, mapped, dates)]);
   const { title = [], highlight = [] } = sample.aggregations?.topics.meta.shoc ?? {};
   const leaves = sample.hits.hits.flatMap((hit) => leavesOf(hit._source ?? {}));
   const fields = capabilities?.fields ?? guessedFields([...title, ...highlight], leaves);
@@ -52,7 +53,8 @@ export async function discoverFields(index) {
   const links = bestLinks(fields, names);
   const shown = new Set([...title, ...highlight, ...links]);
   const repeating = fields.filter(
-    (field) => repeats(profiles.get(field)) && !shown.has(field.parent ?? field.name),
+    (field) =>
+      field.kind !== "date" && repeats(profiles.get(field)) && !shown.has(field.parent ?? field.name),
   );
   for (const field of fields) {
     if (repeating.includes(field)) field.byWord = "common";
@@ -65,15 +67,25 @@ export async function discoverFields(index) {
     names,
     links,
     facets: [...fields.filter((field) => field.kind === "set"), ...bestFacets(repeating, profiles)],
-    dates: bestDates(fields),
+    dates: bestDates(
+      dates.filter((_, at) => sample.aggregations?.[`latest${at}`].value !== null),
+      profiles,
+    ),
     isSeveral: capabilities?.indices.length > 1,
     concessions: new Set(),
   };
 }
 
-/** The sidecar says which fields it reads, and a few documents show what is not mapped. */
-function readSample(index) {
-  const aggs = { topics: { shoc: { scope: "top", sample_size: 1, window_size: 1 } } };
+function isFlatCountable({ countable, nested }) {
+  return countable && !nested;
+}
+
+/** The sidecar says which fields it reads, a few documents show what is not mapped, and a date shows if it is used. */
+function readSample(index, dates) {
+  const aggs = {
+    topics: { shoc: { scope: "top", sample_size: 1, window_size: 1 } },
+    ...Object.fromEntries(dates.map(({ name }, at) => [`latest${at}`, { max: { field: name } }])),
+  };
   return ask({ path: indexPath(index, "_search"), body: { size: 3, track_total_hits: SMALL_INDEX, aggs } });
 }
 
@@ -86,24 +98,24 @@ function guessedFields(read, leaves) {
   );
 }
 
-/** How many values each keyword has in the first documents, and how many of them differ. */
-async function profile(index, fields) {
-  const keywords = fields
-    .filter(({ kind, countable, nested }) => ["keyword", "boolean"].includes(kind) && countable && !nested)
-    .sort(byNames(FACET_NAMES))
-    .slice(0, MOST_PROFILED);
-  if (!keywords.length) return new Map();
+/** How many values each keyword and date has in the first documents, and how many of them differ. */
+async function profile(index, fields, dates) {
+  const keywords = fields.filter(
+    (field) => ["keyword", "boolean"].includes(field.kind) && isFlatCountable(field),
+  );
+  const profiled = [...keywords.sort(byNames(FACET_NAMES)).slice(0, MOST_PROFILED), ...dates];
+  if (!profiled.length) return new Map();
   const aggs = Object.fromEntries(
-    keywords.flatMap(({ name: field }, position) => [
-      [`values${position}`, { value_count: { field } }],
-      [`distinct${position}`, { cardinality: { field } }],
+    profiled.flatMap(({ name: field }, at) => [
+      [`values${at}`, { value_count: { field } }],
+      [`distinct${at}`, { cardinality: { field } }],
     ]),
   );
   const body = { size: 0, terminate_after: PROFILED_DOCUMENTS, aggs };
   const { aggregations } = await ask({ path: indexPath(index, "_search"), body });
   const count = (name) => aggregations?.[name].value ?? 0;
   return new Map(
-    keywords.map((field, at) => [field, { values: count(`values${at}`), distinct: count(`distinct${at}`) }]),
+    profiled.map((field, at) => [field, { values: count(`values${at}`), distinct: count(`distinct${at}`) }]),
   );
 }
 
@@ -134,13 +146,17 @@ function bestFacets(fields, profiles) {
     .slice(0, MOST_FACETS);
 }
 
-/** The best date of each index. Usually one field serves them all. */
-function bestDates(fields) {
-  const dates = fields.filter(({ kind, countable, nested }) => kind === "date" && countable && !nested);
-  const dated = new Set();
-  return dates
-    .sort((a, b) => b.indices.length - a.indices.length || byNames(DATE_NAMES)(a, b))
-    .filter(
-      ({ indices }) => !indices.some((index) => dated.has(index)) && indices.map((index) => dated.add(index)),
-    );
+/** The best date of each index: by its name, unless another is far more often filled. Usually one serves all. */
+function bestDates(dates, profiles) {
+  const most = Math.max(...dates.map((field) => profiles.get(field).values));
+  const isUsual = (field) => profiles.get(field).values >= most / 2;
+  const chosen = [];
+  dates.sort(
+    (a, b) => b.indices.length - a.indices.length || isUsual(b) - isUsual(a) || byNames(DATE_NAMES)(a, b),
+  );
+  for (const field of dates) {
+    if (!chosen.some(({ indices }) => indices.some((index) => field.indices.includes(index))))
+      chosen.push(field);
+  }
+  return chosen;
 }

@@ -16,6 +16,11 @@ class SourceFindings extends HeldFindings {
     Object.assign(this, { request, sources });
   }
 
+  async documentAt(key) {
+    const document = await super.documentAt(key);
+    return document && { ...document, isExcerpt: true };
+  }
+
   async within(topic, { window_size, ...options }) {
     const members = new Set(topic.members);
     const held = this.#documents.filter((document) => members.has(document.key));
@@ -34,6 +39,13 @@ class SourceFindings extends HeldFindings {
       sources: this.sources,
     });
   }
+}
+
+/** That the caller may not read a source is no trouble. The list of sources shows it. */
+function troublesOf({ name, forbidden, error, warnings = [] }) {
+  if (forbidden) return [];
+  if (error) return `The source “${name}” is left out. Search again, or untick it. ${error}`;
+  return warnings.map((warning) => `${name}: ${warning}`);
 }
 
 export async function searchSources({ sources, q, options }) {
@@ -56,11 +68,7 @@ export async function searchSources({ sources, q, options }) {
   findings.warnings = [
     answer.error && `There are no topics this time. ${answer.error}`,
     ...(answer.warnings ?? []),
-    ...answer.sources
-      .filter((source) => !source.forbidden)
-      .flatMap(({ name, error, warnings = [] }) =>
-        (error ? [error] : warnings).map((text) => `${name}: ${text}`),
-      ),
+    ...answer.sources.flatMap(troublesOf),
   ].filter(Boolean);
   return findings;
 }

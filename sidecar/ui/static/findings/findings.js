@@ -32,7 +32,7 @@
  * @property {{field: string, value: string}[]} tags
  * @property {Topic[]} topics
  *
- * @typedef {Hit & {texts: [string, string][], fields: [string, string][]}} Document  by name, and marked
+ * @typedef {Hit & {texts: [string, string][], fields: [string, string][], isExcerpt?: boolean}} Document
  *
  * @typedef {object} Topic
  * @property {string} id

@@ -11,9 +11,10 @@ export function textOf({ id, title, snippet, fields = {} }) {
   return [id, title, snippet, ...Object.values(fields)].join("\n");
 }
 
-function withoutEmpty(topics) {
-  for (const topic of topics) topic.children = withoutEmpty(topic.children);
-  return topics.filter((topic) => topic.count > 0);
+/** A search in a report changes the counts, and leaves some topics empty. */
+function bySize(topics) {
+  for (const topic of topics) topic.children = bySize(topic.children);
+  return topics.filter((topic) => topic.count > 0).sort((a, b) => a.other - b.other || b.count - a.count);
 }
 
 export class HeldFindings {
@@ -30,7 +31,7 @@ export class HeldFindings {
     this.#byKey = new Map(documents.map((document) => [String(document.key), { document, topics: [] }]));
     this.#keys = [...this.#byKey.keys()];
     this.#pattern = wantedPattern(parseQuery(query));
-    this.topics = withoutEmpty(topicTree(result.clusters, (cluster) => this.#readCluster(cluster)));
+    this.topics = bySize(topicTree(result.clusters, (cluster) => this.#readCluster(cluster)));
     for (const topic of everyTopic(this.topics)) {
       for (const key of topic.members) this.#byKey.get(key).topics.push(topic);
     }

@@ -4,24 +4,23 @@ import { button, el, setChildren } from "../views/dom.js";
 
 const ALL_SOURCES = "All sources";
 
-async function indexNames() {
-  const { aliases, data_streams = [], indices } = await ask({ path: "_resolve/index/*" }, { lasting: true });
-  const open = indices.filter((index) => !index.attributes.includes("closed"));
-  const names = [...aliases, ...data_streams, ...open].map(({ name }) => name);
-  return names.filter((name) => !name.startsWith(".")).sort();
-}
-
-async function sourceNames() {
-  return (await ask({ path: "_shoc/metasearch" }, { lasting: true })).sources;
-}
-
-/** A caller may be allowed to search and to list nothing. That is no failure: the name is then typed. */
-async function unlessRefused(listing) {
-  return listing.catch((error) => {
-    if ([403, 404, 405].includes(error.status)) return null;
-    throw error;
-  });
-}
+const LISTINGS = {
+  async indices() {
+    const {
+      aliases,
+      data_streams = [],
+      indices,
+    } = await ask({ path: "_resolve/index/*" }, { lasting: true });
+    const open = indices.filter((index) => !index.attributes.includes("closed"));
+    const names = [...aliases, ...data_streams, ...open].map(({ name }) => name);
+    return names.filter((name) => !name.startsWith(".")).sort();
+  },
+  async sources() {
+    return (await ask({ path: "_shoc/metasearch" }, { lasting: true })).sources;
+  },
+};
+// A caller may be allowed to search and to list nothing. That is no failure: the name is then typed.
+const REFUSALS = [400, 403, 404, 405];
 
 export class Picker {
   #summary = el("summary", { title: "Choose where to search" });
@@ -30,7 +29,7 @@ export class Picker {
     placeholder: "Name or pattern",
     spellcheck: "false",
     autocapitalize: "off",
-    oninput: () => this.#list(),
+    oninput: () => this.#offer(),
     onkeydown: (event) => event.key === "Enter" && this.#chooseTyped(event),
   });
   #choices = el("div", { class: "choices" });
@@ -40,9 +39,8 @@ export class Picker {
     this.#summary,
     el("div", { class: "menu" }, this.#typed, this.#choices),
   );
-  /** Each list is null if the caller may not see it. */
-  places = { indices: null, sources: null };
-  #loading = null;
+  #listings = {};
+  #places = {};
   #choose;
 
   /** `choose` receives the part of the state that says where to search. */
@@ -54,23 +52,23 @@ export class Picker {
     this.element.addEventListener("keydown", (event) => event.key === "Escape" && this.#close());
   }
 
-  /** Listing is refused to many readers, so it waits until it is needed. A failure is not kept. */
-  load() {
-    this.#loading ??= (async () => {
-      const indices = await unlessRefused(indexNames());
-      return (this.places = { indices, sources: await unlessRefused(sourceNames()) });
-    })();
-    this.#loading.catch(() => (this.#loading = null));
-    return this.#loading;
-  }
-
-  /** The place for a link that names none, or null. */
-  async firstPlace() {
-    const { indices, sources } = await this.load();
-    if (indices?.length) return { index: indices[0], sources: [] };
-    if (sources?.length) return { index: "", sources };
-    if (indices) this.#loading = null; // an index may be there next time
-    return null;
+  /**
+   * The `indices` or the `sources`, or null if the caller may not see them. Many may not, so they are
+   * asked for only when they are needed. A failure or an empty list is asked for again next time.
+   */
+  list(kind) {
+    const forget = () => delete this.#listings[kind];
+    return (this.#listings[kind] ??= LISTINGS[kind]().then(
+      (names) => {
+        if (!names.length) forget();
+        return names;
+      },
+      (error) => {
+        if (REFUSALS.includes(error.status)) return null;
+        forget();
+        throw error;
+      },
+    ));
   }
 
   show({ index, sources }) {
@@ -82,15 +80,17 @@ export class Picker {
     this.#typed.value = "";
     if (matchMedia("(pointer: fine)").matches) this.#typed.focus();
     this.#choices.ariaBusy = "true";
-    await this.load().then(
-      () => this.#list(),
-      (error) => setChildren(this.#choices, el("p", {}, `${error.heading}. ${error.message}`)),
-    );
+    try {
+      this.#places = { indices: await this.list("indices"), sources: await this.list("sources") };
+      this.#offer();
+    } catch (error) {
+      setChildren(this.#choices, el("p", {}, `${error.heading}. ${error.message}`));
+    }
     this.#choices.ariaBusy = "false";
   }
 
-  #list() {
-    const { indices, sources } = this.places;
+  #offer() {
+    const { indices, sources } = this.#places;
     const typed = this.#typed.value.trim();
     const choice = (label, place) => button(label, () => this.#pick(place), { class: "quiet" });
     const fitting = (indices ?? []).filter((name) => name.includes(typed.toLowerCase()));

@@ -17,7 +17,7 @@ export function headed({ title, snippet }) {
   if (snippet.length <= LONGEST_WHOLE_OPENING) return { title: snippet.trim() || "Untitled", snippet: "" };
   const sentenceEnd = snippet
     .slice(0, LONGEST_WHOLE_OPENING)
-    .search(/(?<=.{20}[.?!])\s|(?<=.{10}[。？！])|(?<=.{20})\n/u);
+    .search(/(?<=.{20}[.?!])\s|(?<=.{10}[。？！])|(?<=.{20})\n\s*\n/u);
   const cut = sentenceEnd > 0 ? sentenceEnd : wordEnd(snippet, OPENING_LENGTH);
   return { title: snippet.slice(0, cut) + (sentenceEnd > 0 ? "" : "…"), snippet: snippet.slice(cut).trim() };
 }

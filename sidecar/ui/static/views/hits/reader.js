@@ -38,6 +38,8 @@ function article(document, on) {
     ),
     chips(document, on),
     passages,
+    document.isExcerpt &&
+      el("p", { class: "hint" }, "A search of several sources fetches only this much of a document."),
     rows.length > 0 && el("dl", { dir: "ltr" }, rows),
   );
 }
