@@ -50,6 +50,7 @@ FOUND = {
     '"directory working"~2': "kernel folders",
     "drivr~1": "xp both",
     "the installation of vista": "vista both",
+    "the": "",
     "doesn't": "folders",
     "linux": "folders kernel",
     "tag:linux": "folders",

@@ -111,7 +111,9 @@ function present(content) {
 
 /** The sources of a meta-search, with how each fared once that is known. */
 async function showSources(wanted, reports = []) {
-  const known = wanted.sources.length ? await picker.list("sources").catch(() => null) : null;
+  // After a failure no more is asked, so that a wrong password counts once.
+  const mayAsk = wanted.sources.length > 0 && (reports.length > 0 || wanted.q === null);
+  const known = mayAsk ? await picker.list("sources").catch(() => null) : null;
   if (wanted !== state) return;
   const names = [...new Set([...(known ?? []), ...state.sources])];
   const focused = sourceBar.querySelector(":focus")?.id;
@@ -122,7 +124,10 @@ async function showSources(wanted, reports = []) {
 
 async function showRefinements(wanted) {
   const standing = wanted.options.exclude_labels ? await standingLabels() : [];
-  if (wanted === state) setChildren(refinementBar, state.q !== null && refinements(state, standing, refine));
+  if (wanted !== state) return;
+  const hadFocus = refinementBar.querySelector(":focus-visible");
+  setChildren(refinementBar, state.q !== null && refinements(state, standing, refine));
+  if (hadFocus) (refinementBar.firstChild ?? queryBox).focus();
 }
 
 /** Filters and a suggestion follow the hits, and their failure takes nothing from them. */

@@ -37,21 +37,24 @@ export function dateClause(name, bounds) {
 
 export function queryClause(node, searched) {
   if (!node) return { match_all: {} };
-  const most = Math.max(2, Math.floor(MOST_TERMS_BY_FIELDS / termCount(node)));
-  return clauseOf(node, { ...searched, fields: searched.fields.slice(0, most) }, true);
+  const main = searched.fields.filter((field) => field.main);
+  const most = Math.max(1, main.length, Math.floor(MOST_TERMS_BY_FIELDS / termCount(node)));
+  return clauseOf(node, { ...searched, fields: searched.fields.slice(0, most) }, node.kind === "all");
 }
 
-function clauseOf(node, searched, required) {
+/** `isOneOfAll`: the node is demanded beside others, so it can be passed over if it is a stop word. */
+function clauseOf(node, searched, isOneOfAll) {
   if (node.kind === "not") return { bool: { must_not: clauseOf(node.part, searched, false) } };
   if (node.kind === "any") return anyOf(node.parts.map((part) => clauseOf(part, searched, false)));
   if (node.kind === "all")
-    return { bool: { must: node.parts.map((part) => clauseOf(part, searched, required)) } };
+    return { bool: { must: node.parts.map((part) => clauseOf(part, searched, isOneOfAll)) } };
+  const mayBeStopWord = isOneOfAll && /^[\p{L}\p{M}'’]+$/u.test(node.text);
   const fields = node.field ? searched.named(node.field) : searched.fields;
   const clauses = [...Map.groupBy(fields, (field) => field.nested)].flatMap(([path, together]) => {
     if (path && searched.cheapOnly) return [];
     const query = anyOf(
       apostropheForms(node.text).flatMap((text) =>
-        termClauses({ ...node, text, required, cheapOnly: searched.cheapOnly }, together),
+        termClauses({ ...node, text, mayBeStopWord, cheapOnly: searched.cheapOnly }, together),
       ),
     );
     return path ? { nested: { path, query, score_mode: "max", ignore_unmapped: true } } : query;
@@ -66,7 +69,7 @@ function termClauses(term, fields) {
   );
   return [
     // A word that the main fields drop, as many drop "the", must not be demanded of the others.
-    textClauses(term, main, term.required ? "all" : "none"),
+    textClauses(term, main, term.mayBeStopWord ? "all" : "none"),
     textClauses(term, others, "none"),
     fields.filter((field) => field.kind !== "text").flatMap((field) => valueClauses(term, field)),
   ].flat();
