@@ -34,6 +34,7 @@ def year(backend_url):
         yield name
 
 
+@pytest.mark.one_browser
 def test_counting_all_covers_every_match_in_the_tree_the_list_and_the_export(explore):
     explorer = explore({"options": json.dumps(SMALL_WINDOW)})
     assert explorer.topics()[explorer.label("football")] <= EACH
@@ -122,6 +123,7 @@ def test_topics_are_renamed_merged_dropped_and_downloaded_as_a_set(explore, back
     assert not any("football" in label.lower() for label in counts)
 
 
+@pytest.mark.one_browser
 def test_a_served_set_is_a_filter_and_a_field(explore):
     explorer = explore()
     assert explorer.facet("Saved topics: kinds") == {"Things": 2 * EACH, "Animals": EACH}

@@ -122,6 +122,7 @@ def test_no_jumble_of_syntax_is_refused(explore, posts):
     assert sorted(found[-3]) == ["both", "xp"]
 
 
+@pytest.mark.one_browser
 def test_a_match_outside_the_main_text_is_shown(explore, posts):
     expect(explore({"index": posts, "q": "zebra"}).page.locator(".snippet mark")).to_have_text("zebra")
 

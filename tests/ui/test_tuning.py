@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 from tests.ui.articles import EACH, articles
 
 
+@pytest.mark.one_browser
 def test_cluster_within_finds_topics_among_one_topics_hits(explore):
     explorer = explore()
     outer = explorer.topics()
@@ -86,6 +87,7 @@ def test_each_kind_of_control_reaches_the_search_even_while_it_is_being_typed(ex
     assert [topic["label"] for topic in saved["clusters"]] == list(explorer.topics()) != list(before)
 
 
+@pytest.mark.one_browser
 def test_a_hidden_label_leaves_a_way_back_and_the_servers_own_stay_hidden(explore):
     explorer = explore()
     explorer.choose(football := explorer.label("football"))
@@ -116,6 +118,7 @@ def test_the_copied_command_gives_the_same_topics_whatever_the_query(explore, tm
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.one_browser
 def test_an_export_holds_the_topics_on_the_screen_though_the_index_has_changed(explore, backend, index_name):
     helpers.bulk(backend, (a | {"_id": f"{a['_id']} ü/"} for a in articles()), index=index_name, refresh=True)
     explorer = explore({"index": index_name})
