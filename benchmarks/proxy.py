@@ -22,7 +22,7 @@ from urllib.parse import quote, urlsplit
 import click
 from opensearchpy import OpenSearch
 
-from benchmarks.labelled_collections import Collection, matching, read_collections
+from benchmarks.labelled_collections import matching, read_collections
 from sidecar.demo import corpus
 from sidecar.demo.opensearch import free_port, wait_for
 from tests.backend import chosen_backend
@@ -30,10 +30,6 @@ from tests.serving import running_sidecar
 from tests.web.wire import JSON, call, connect, metric, stand_in
 
 PARTS = ["relay", "first", "features", "start"]
-DEMO_QUERIES = [
-    *["function", "array", "value", "return", "use", "given", "object", "file", "number", "data"],
-    *["method", "class", "type", "name", "default", "list", "string", "set", "input", "matrix"],
-]  # fmt: skip
 WHOLE_DOCUMENT = 500  # characters of a median body; a collection below it counts as short texts
 MEGABYTE = 1024 * 1024
 SUB_AGGREGATIONS = {"mean": {"avg": {"field": "n"}}, "last": {"max": {"field": "n"}}}
@@ -64,14 +60,9 @@ def demo_index(backend_url):
 
 def loaded_collections(backend_url, corpora):
     """The folder's collections, or else the demo's docstrings. The longest documents come first."""
-    if corpora:
-        collections = list(read_collections(corpora).values())
-    else:
-        documents = [
-            {"title": d["title"], "body": d["body"], "topic": d["library"]} for d in corpus.documents()
-        ]
-        docstrings = Collection("docstrings", DEMO_QUERIES, documents)
-        collections = [docstrings, docstrings.digests()]
+    collections = list(read_collections(corpora).values())
+    if not corpora:
+        collections.append(collections[0].digests())
     with OpenSearch(backend_url, timeout=120) as client:
         for collection in collections:
             collection.load(client)
