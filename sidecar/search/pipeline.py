@@ -1,25 +1,16 @@
 """A search with topics, from start to end. Whatever befalls the topics, the caller gets the page."""
 
 import asyncio
-import time
 from collections import defaultdict
 from functools import partial
 
-import msgspec
-
 from sidecar.errors import InvalidInput
-from sidecar.search.answer import sub_aggregations
-from sidecar.search.answer.assignments import assign_page
-from sidecar.search.answer.buckets import to_buckets
 from sidecar.search.answer.job import Job
 from sidecar.search.answer.page import NOT_PLAIN_JSON, Pages, Topics
-from sidecar.search.answer.report import to_report, window_gaps, with_gaps
 from sidecar.search.clusterer import Clusterer, Overloaded
 from sidecar.search.config import SearchConfig
 from sidecar.search.fetch.discovery import Discovery
-from sidecar.search.fetch.documents import fetch_documents
 from sidecar.search.fetch.fetcher import Fetcher
-from sidecar.search.fetch.fields import Fields
 from sidecar.search.request.splitting import Split
 from sidecar.search.resources.budget import Budget
 from sidecar.search.resources.logins import Logins
@@ -117,35 +108,7 @@ async def _run(job: Job, models: Models, *, admitted: bool, early: bool) -> Topi
     with job.observer.timing("discovery"):
         job = await job.isolated()
         fields = await job.discovery.fields(job.fetcher, job.search, job.aggregation.options)
-    return await find_in_scope(job, fields, models, _find_in_window)
-
-
-async def _find_in_window(job: Job, fields: Fields, gaps: list[str]) -> Topics:
-    """The topics of a search's top hits: fetch their text, cluster it, and fill the buckets."""
-    with job.observer.timing("window"):
-        body = job.search.top(job.aggregation.options.hits_to_read)
-        fetched = await fetch_documents(
-            job.fetcher, job.search, body, fields, "the window", job.search.query_words
-        )
-
-    started = time.monotonic()
-    documents, identities = fetched.documents, fetched.identities
-    options = msgspec.structs.replace(
-        job.aggregation.options, language_field=fields.language_field, vector_field=fields.vector_field
-    )
-    result = await job.clusterer.cluster(
-        documents, job.search.query_words, options, job.fetcher.budget.deadline
-    )
-    report = to_report(result, identities, fields, time.monotonic() - started)
-
-    page = await job.page()
-    assigning = job.fetcher.start(assign_page(job, page, fields, result, identities))
-    computed = await sub_aggregations.compute(job, to_buckets(result, identities), identities)
-    assignments, unassigned = await assigning
-
-    report = with_gaps(report, [*gaps, *window_gaps(job, fetched), *unassigned, *computed.gaps])
-    written = job.written(report, computed.buckets, max(fetched.total - len(identities), 0))
-    return Topics(written | computed.pipelines, assignments, frozenset(assignments).difference(identities))
+    return await find_in_scope(job, fields, models)
 
 
 def _merge(

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from sidecar.clustering.result import Result
 from sidecar.search.answer.buckets import to_map
-from sidecar.search.answer.job import Job
 from sidecar.search.fetch.documents import Fetched
 from sidecar.search.fetch.fields import Fields
 from sidecar.search.fetch.hits import Identity
@@ -28,14 +27,14 @@ def with_gaps(report: Json, gaps: list[str]) -> Json:
     return report | {"partial": True, "warnings": gaps} if gaps else report
 
 
-def window_gaps(job: Job, fetched: Fetched) -> Iterator[str]:
+def window_gaps(fetched: Fetched, wanted: int, *, collapsed: bool = False) -> Iterator[str]:
     yield from fetched.gaps
     window, documents = fetched.window, fetched.documents
-    wanted, read = job.aggregation.options.hits_to_read, len(window.hits)
+    read = len(window.hits)
     if read == window.size < wanted:
         yield f"The window holds {read} hits rather than {wanted}, because of [index.max_result_window]."
     # Under `collapse` the total counts documents, and the window their groups.
-    elif read < min(wanted, window.total) and "collapse" not in job.search.body:
+    elif read < min(wanted, window.total) and not collapsed:
         yield f"The window holds {read} hits rather than {wanted}, although more documents match."
     if documents and not any(document["title"] or document["snippet"] for document in documents):
         yield "No text was found in the hits. Name text fields in [title] and [highlight]."

@@ -3,11 +3,12 @@
 import asyncio
 import re
 from collections.abc import Callable, Coroutine
+from http import HTTPStatus
 from typing import Any
 
 import msgspec
 
-from sidecar.errors import BackendError, TooLarge
+from sidecar.errors import BackendError, OutOfTime, TooLarge
 from sidecar.search.request.search import Search
 from sidecar.search.resources.budget import Budget
 from sidecar.search.resources.threads import Outcome, at_native_speed, offload
@@ -23,7 +24,7 @@ class Refused(BackendError):
         kinds = dict.fromkeys(kind.decode() for kind in _ERROR_TYPE.findall(answer))
         named = f" ({', '.join(list(kinds)[:3])})" if kinds else ""
         super().__init__(f"The backend answered {subject} with {status}{named}.")
-        self.answer = answer
+        self.status, self.answer = status, answer
 
 
 class _Batch(msgspec.Struct):
@@ -53,6 +54,30 @@ class Fetcher:
         """Run `work` beside the caller. Its failure is raised only to whoever awaits it."""
         self._tasks.append(task := asyncio.create_task(work))
         return task
+
+    async def with_fallback(
+        self,
+        work: Coroutine[Any, Any, Outcome],
+        fallback: Callable[[], Coroutine[Any, Any, Outcome]],
+        patience: tuple[float, float],
+    ) -> Outcome:
+        """The outcome of `work`, or of a cheaper `fallback` if `work` is too slow or too large.
+
+        `patience` is two shares of the time left. After the first, the fallback starts beside the work.
+        After the second, which is of what is left by then, the work is given up.
+        """
+        working = self.start(work)
+        await asyncio.wait([working], timeout=self.budget.left * patience[0])
+        standing_in = None if working.done() else self.start(fallback())
+        try:
+            outcome = await asyncio.wait_for(working, self.budget.left * patience[1])
+        except (TimeoutError, OutOfTime, TooLarge, BackendError) as error:
+            if isinstance(error, Refused) and error.status < HTTPStatus.TOO_MANY_REQUESTS:
+                raise  # the request is at fault, and not the load
+            return await (standing_in or fallback())
+        if standing_in:
+            standing_in.cancel()
+        return outcome
 
     def prefetch(self, request: Request) -> asyncio.Task[Reply]:
         """Equal requests, such as the windows of two aggregations, are sent once."""

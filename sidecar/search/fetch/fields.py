@@ -20,10 +20,12 @@ class Fields:
     # gives only the first value of a list.
     from_source: frozenset[str] = frozenset()
     has_markup: bool = False  # which can fill many times an opening before the first word
-    # Those of `title` and `highlight` that a query can match, each with its innermost nested path.
+    # The fields in which a query finds the words that are read, each with its innermost nested path.
     searchable: tuple[tuple[str, str | None], ...] = ()
+    unsearchable: tuple[str, ...] = ()  # those that are read, but whose words no query can find
     partly_nested: PartlyNested = ()
     exact: frozenset[str] = frozenset()  # every field of the indices that is not text, such as a keyword
+    in_one_index: bool = False
     # The names that no mapping has, each with the warning to give if no hit has it either.
     unknown: dict[str, str] = field(default_factory=dict)
 

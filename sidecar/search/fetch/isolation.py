@@ -49,10 +49,9 @@ async def isolated(
             "A model plans an [agentic] query anew for each search, so its matches cannot be fetched again. "
             "Ask for topics with the query that it planned."
         )
-    ext = search.body["ext"] if isinstance(search.body.get("ext"), dict) else {}
+    ext = _ext(search)
     calls_processor = not _PROCESSOR_SECTIONS.isdisjoint(ext)
-    quiet = replace(search, body={key: value for key, value in search.body.items() if key != "ext"})
-    quiet = await on_same_copies(fetcher, lookups, quiet)
+    quiet = await on_same_copies(fetcher, lookups, _without_ext(search))
     settings = await _settings(fetcher, lookups, search, needed=calls_processor)
 
     named = search.pipeline if search.pipeline is not None else _default_pipeline(settings)
@@ -65,7 +64,7 @@ async def isolated(
         return quiet  # only its own pipeline knows the weights of its parts
 
     # The pipeline cannot be read. If the search finds as many matches without it, then it hides none.
-    bare = quiet.with_pipeline(_NORMALISATION if "hybrid" in search.query_keys else {})
+    bare = _without_pipeline(quiet)
     if await _count(fetcher, bare) == await page_total():
         return bare
     if calls_processor:
@@ -74,6 +73,25 @@ async def isolated(
             "[cluster:admin/search/pipeline/get], or if it hides none, set [track_total_hits] to true."
         )
     return quiet
+
+
+def without_side_effects(search: Search) -> Search:
+    """For a search that asks for no hits, and so gives a pipeline nothing to do unless `ext` calls on it."""
+    quiet = _without_ext(search)
+    return quiet if _PROCESSOR_SECTIONS.isdisjoint(_ext(search)) else _without_pipeline(quiet)
+
+
+def _ext(search: Search) -> Json:
+    ext = search.body.get("ext")
+    return ext if isinstance(ext, dict) else {}
+
+
+def _without_ext(search: Search) -> Search:
+    return replace(search, body={key: value for key, value in search.body.items() if key != "ext"})
+
+
+def _without_pipeline(search: Search) -> Search:
+    return search.with_pipeline(_NORMALISATION if "hybrid" in search.query_keys else {})
 
 
 async def on_same_copies(fetcher: Fetcher, lookups: Lookups, search: Search) -> Search:

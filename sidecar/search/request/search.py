@@ -89,7 +89,7 @@ class Search:
 
     def about(self, indices: str, endpoint: str) -> str:
         """The target of another endpoint, at which the names of `indices` mean what they do here."""
-        wildcards = (self.header_line or {}).get(_WILDCARDS) or self.target.get(_WILDCARDS)
+        wildcards = self.parameter(_WILDCARDS)
         target = Target.parse(f"/{indices}/{endpoint}").setting("ignore_unavailable", "true")
         if wildcards:
             target = target.setting(_WILDCARDS, _with_commas(wildcards))
@@ -135,13 +135,27 @@ class Search:
 
     def pinned(self) -> "Search":
         """With a `preference` of ours, unless the caller has chosen the copies of each shard to read."""
-        chosen = self.target.get("preference") or (self.header_line or {}).get("preference")
-        if chosen or "pit" in self.body:
+        if "pit" in self.body:
             return self
         preference = f"shoc-{self.caller_key(self.matching, self.target.get('q'))[:4].hex()}"
+        return self._by_default("preference", preference)
+
+    def scored_as_one_shard(self) -> "Search":
+        """Each shard weighs words by its own documents, so the top hits would depend on the layout."""
+        if not self.wrappable or "min_score" in self.body:  # other scores would give other matches
+            return self
+        return self._by_default("search_type", "dfs_query_then_fetch")
+
+    def parameter(self, name: str) -> Any:
+        """In an `_msearch`, a header line overrides the URL."""
+        return (self.header_line or {}).get(name) or self.target.get(name)
+
+    def _by_default(self, name: str, value: str) -> "Search":
+        if self.parameter(name):
+            return self
         if self.header_line is None:
-            return replace(self, target=self.target.setting("preference", preference))
-        return replace(self, header_line=self.header_line | {"preference": preference})
+            return replace(self, target=self.target.setting(name, value))
+        return replace(self, header_line=self.header_line | {name: value})
 
     def lines(self) -> tuple[bytes, bytes]:
         return encode(self.header_line), encode(self.body)

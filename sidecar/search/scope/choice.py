@@ -9,6 +9,7 @@ from sidecar.search.fetch.fields import Fields
 from sidecar.search.request.matches import full_query
 from sidecar.search.request.query_hint import query_words
 from sidecar.search.request.search import Search
+from sidecar.search.wire.jsontext import Json
 
 # These give every match the same score, or one that says nothing of its subject.
 _FILTERS = {
@@ -37,7 +38,7 @@ _ANY_FIELD = "*"
 
 
 def ranks_by_text(search: Search, fields: Fields) -> bool:
-    """Or by vector. A `match` on a keyword only filters, and a query of an unknown kind may well rank."""
+    """Or by vector. A `match` on a keyword or without words only filters. An unknown kind may well rank."""
     return not search.wrappable or not fields.exact.issuperset(_ranking_fields(full_query(search)))
 
 
@@ -51,20 +52,27 @@ def _ranking_fields(query: Any) -> Iterator[str]:
         if kind in _SCORING_PARTS:
             yield from _ranking_fields([clause.get(part) for part in _SCORING_PARTS[kind]])
         elif kind in _MATCHES:
-            yield from clause
+            yield from clause if query_words({kind: clause}) else ()
+        elif kind == "multi_match":
+            yield from _default_fields(clause) if query_words({kind: clause}) else ()
         elif kind in _QUERY_STRINGS:
-            yield from _named_fields(str(clause.get("query"))[:MAX_QUERY_LENGTH])
+            yield from _named_fields(str(clause.get("query"))[:MAX_QUERY_LENGTH], _default_fields(clause))
         else:
             yield _ANY_FIELD
 
 
-def _named_fields(text: str) -> Iterator[str]:
+def _default_fields(clause: Json) -> list[str]:
+    named = clause.get("fields") or clause.get("default_field") or _ANY_FIELD
+    return [str(name).partition("^")[0] for name in (named if isinstance(named, list) else [named])]
+
+
+def _named_fields(text: str, default_fields: list[str]) -> Iterator[str]:
     """Dashboards send `*` for an empty search box, and `status:open` for what is meant as a filter."""
     yield from (
         term[1] for term in _FIELD_TERM.finditer(text) if term[1] != "_exists_" and _has_words(term[0])
     )
     if _has_words(_FIELD_TERM.sub(" ", text)):
-        yield _ANY_FIELD
+        yield from default_fields
 
 
 def _has_words(text: str) -> bool:

@@ -1,12 +1,11 @@
 """Counting the matches of each topic: all of them if time allows, and otherwise a random share."""
 
-import asyncio
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from sidecar.clustering.result import OTHER_ID, OTHER_TOPICS
-from sidecar.errors import OutOfTime
 from sidecar.search.answer import sub_aggregations
 from sidecar.search.answer.buckets import Bucket
 from sidecar.search.answer.job import Job
@@ -25,8 +24,7 @@ from sidecar.search.wire.jsontext import Json
 _COUNTED_EXACTLY = 50_000
 _COUNTED_FOR_AN_ESTIMATE = 5_000
 _ESTIMATE_PER_LOOKUP = 2  # an estimate takes about twice as long as finding the words in the sample did
-# Shares of the time left: after the first the sample is counted too, and after the second it stands in.
-_PATIENCE = (0.5, 0.8)
+_PATIENCE = (0.5, 0.8)  # with the count, before that of the sample stands in
 
 
 async def count(job: Job, model: Model, matches: Search, total: int) -> Computed:
@@ -36,15 +34,8 @@ async def count(job: Job, model: Model, matches: Search, total: int) -> Computed
     if is_large and _ESTIMATE_PER_LOOKUP * model.lookup_seconds > budget.left:
         return await _count_in_sample(job, model, matches, total)
 
-    counting = job.fetcher.start(count_in_backend(job, model, matches, total))
-    await asyncio.wait([counting], timeout=budget.left * _PATIENCE[0])
-    if counting.done():
-        return counting.result()
-    standing_in = job.fetcher.start(_count_in_sample(job, model, matches, total))
-    try:
-        return await asyncio.wait_for(counting, budget.left * _PATIENCE[1])
-    except (TimeoutError, OutOfTime):
-        return await standing_in
+    in_sample = partial(_count_in_sample, job, model, matches, total)
+    return await job.fetcher.with_fallback(count_in_backend(job, model, matches, total), in_sample, _PATIENCE)
 
 
 async def count_in_backend(

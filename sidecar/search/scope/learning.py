@@ -22,6 +22,7 @@ _TOPIC_WORDS, _SUBTOPIC_WORDS = 40, 10
 _LEVEL_WORDS = 1_000  # for all the topics of a level, if they are many
 _TOPIC_RIVALS, _SUBTOPIC_RIVALS = 6, 2
 _LEAST_AGREEMENT = 0.3  # the F1 between a topic and its rule, below which the label would mislead
+_LEAST_PROMOTED = 10  # documents. The rule of a smaller subtopic fits little but its own documents
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,21 @@ def weigh(
                 RuledTopic(topic.id, topic.label, topic.phrases, topic.score, rule, members, subtopics)
             )
     return ruled
+
+
+def promotable(drafts: Sequence[Draft], entries: list[str], held: Held) -> dict[str, list[RuledTopic]]:
+    """By the id of each topic, its larger subtopics with rules that tell them from the whole sample."""
+    parents = {sub.topic.id: each.topic.id for each in drafts for sub in each.subtopics}
+    alone = [
+        Draft(sub.topic, list(dict.fromkeys([*sub.entries, *each.entries])), [])
+        for each in drafts
+        for sub in each.subtopics
+        if len(sub.topic.members) >= _LEAST_PROMOTED
+    ]
+    found: dict[str, list[RuledTopic]] = {}
+    for topic in weigh(alone, entries, held, np.arange(len(held))):
+        found.setdefault(parents[topic.id], []).append(topic)
+    return found
 
 
 def ruled_entries(topics: Sequence[RuledTopic]) -> list[str]:

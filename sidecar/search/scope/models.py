@@ -5,11 +5,13 @@ import hashlib
 import math
 import time
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 import msgspec
 import numpy as np
-from cachetools import LRUCache, TTLCache
+from cachetools import LRUCache, TLRUCache
 
 from sidecar.clustering.documents import read_documents
 from sidecar.clustering.pipeline import cluster_documents
@@ -27,7 +29,7 @@ from sidecar.search.resources.threads import offload
 from sidecar.search.scope import learning
 from sidecar.search.scope.learning import Draft, RuledTopic
 from sidecar.search.scope.rules import TextField
-from sidecar.search.scope.sampling import Census, entries_held, sample_body
+from sidecar.search.scope.sampling import Census, entries_held, sample_body, thinned
 from sidecar.search.scope.weights import Held
 from sidecar.search.scope.words import Vocabulary
 from sidecar.search.wire.jsontext import Json, encode
@@ -38,13 +40,18 @@ from sidecar.text.vectors import WordVectors
 _CACHE_BYTES = 8 * MEGABYTE  # about a dozen default samples
 _REMEMBERED_SEARCHES = 1_000
 _REMEMBERED_SECONDS = 600
-_GLANCED_HITS = 3
+_GLANCED_HITS = 5
+_SMALL_SAMPLE = 400  # matches that stand in for a sample which takes too long
+_SMALL_SAMPLE_SECONDS = 60  # so that a click finds the topics that were shown, and a hiccup soon passes
+_PATIENCE = (0.5, 0.6)  # which leaves a fifth of the time for counting
 _CANDIDATES_FOR_LIFT = 50
 
 
 @dataclass(frozen=True)
 class Model:
     topics: list[RuledTopic]
+    # By the id of a topic, its larger subtopics with rules that stand alone. Only for `order: lift`.
+    promotable: dict[str, list[RuledTopic]]
     fields: list[TextField]  # those that the rules search
     sample: list[Identity]
     report: Json  # for `meta.shoc`
@@ -59,47 +66,83 @@ class Model:
         return 150_000 + cells + sum(250 + len(hit.id) + len(hit.routing or "") for hit in self.sample)
 
 
+class _Remembered(NamedTuple):
+    text_key: bytes
+    seconds: float
+    gaps: tuple[str, ...] = ()
+
+
 class Models:
     """A model is kept under the text of its sample, so only a caller who has read that text can get it.
 
-    To fetch the sample is most of the work of a refresh. So for each caller apart, the key is remembered
-    too, for as long as that caller's matches stay as they were.
+    To fetch the sample is most of the work of a refresh. So for each caller apart, the key of that text is
+    remembered too, for as long as that caller's matches stay as they were.
     """
 
     def __init__(self, vectors: WordVectors | None) -> None:
         self._vectors = vectors
         self._models: LRUCache[bytes, Model] = LRUCache(_CACHE_BYTES, getsizeof=lambda model: model.size)
-        self._read: TTLCache[bytes, bytes] = TTLCache(_REMEMBERED_SEARCHES, ttl=_REMEMBERED_SECONDS)
+        self._searches: TLRUCache[bytes, _Remembered] = TLRUCache(
+            _REMEMBERED_SEARCHES, lambda _, remembered, now: now + remembered.seconds
+        )
         # A dashboard's panels ask all at once, and one of them can do the work for the rest.
         self._turns: WeakValueDictionary[bytes, asyncio.Lock] = WeakValueDictionary()
 
     async def model(self, job: Job, matches: Search, fields: Fields, census: Census, words: str) -> Model:
         """Long documents are read around `words`."""
         options = _fitting_options(job.aggregation.options, fields, census.total)
-        search_key = await _search_key(job, matches, fields, census, [options, words])
+        search_key = await _search_key(job, matches, fields, census, options, words)
         turn = self._turns.setdefault(search_key, asyncio.Lock())
         async with job.fetcher.budget.waiting_for("the same topics in another search"):
             await turn.acquire()
         try:
-            if known := self._models.get(self._read.get(search_key, b"")):
-                return known
-            with job.observer.timing("window"):
-                body = sample_body(matches, options.sample_size, options.seed)
-                sample = await fetch_documents(job.fetcher, matches, body, fields, "the sample", words)
-            key = await offload(_text_key, sample, job.search.query_words, options, fields)
-            model = self._models.get(key) or await self._fit(job, sample, fields, options)
-            if model.size <= _CACHE_BYTES:
-                self._models[key] = model
-            if not any(sample.window.coverage.gaps("the sample")):  # the next search may find the rest
-                self._read[search_key] = key
-            return model
+            remembered = self._searches.get(search_key)
+            if not (remembered and (model := self._models.get(remembered.text_key))):
+                model, remembered = await self._in_time(job, matches, fields, census.total, words)
+                self._searches[search_key] = remembered
+            return replace(model, gaps=[*model.gaps, *remembered.gaps])
         finally:
             turn.release()
+
+    async def _in_time(
+        self, job: Job, matches: Search, fields: Fields, total: int, words: str
+    ) -> tuple[Model, _Remembered]:
+        """Coarser topics from a small sample are better than none."""
+        asked = job.aggregation.options
+        of_sample = partial(self._of_sample, job, matches, fields, words)
+
+        async def of_small_sample() -> tuple[Model, _Remembered]:
+            small = msgspec.structs.replace(asked, window_size=_SMALL_SAMPLE)
+            model, (text_key, seconds, _) = await of_sample(_fitting_options(small, fields, total))
+            gap = (
+                f"The topics were found in only {len(model.sample)} matches, because a larger sample took "
+                "too much time or memory. Raise [time_budget], or lower [window_size]."
+            )
+            return model, _Remembered(text_key, min(seconds, _SMALL_SAMPLE_SECONDS), (gap,))
+
+        whole = of_sample(_fitting_options(asked, fields, total))
+        if min(asked.matches_to_sample, total) <= _SMALL_SAMPLE:
+            return await whole
+        return await job.fetcher.with_fallback(whole, of_small_sample, _PATIENCE)
+
+    async def _of_sample(
+        self, job: Job, matches: Search, fields: Fields, words: str, options: SearchOptions
+    ) -> tuple[Model, _Remembered]:
+        with job.observer.timing("window"):
+            body = sample_body(matches, options.sample_size, options.seed)
+            sample = await fetch_documents(job.fetcher, matches, body, fields, "the sample", words)
+        key = await offload(_text_key, sample, job.search.query_words, options, fields)
+        model = self._models.get(key) or await self._fit(job, sample, fields, options)
+        if model.size <= _CACHE_BYTES:
+            self._models[key] = model
+        lacks_shards = any(sample.window.coverage.gaps("the sample"))  # the next search may reach them
+        return model, _Remembered(key, 0 if lacks_shards else _REMEMBERED_SECONDS)
 
     async def _fit(self, job: Job, sample: Fetched, fields: Fields, options: SearchOptions) -> Model:
         started, deadline = time.monotonic(), job.fetcher.budget.deadline
         arguments = sample.documents, job.search.query_words, options, deadline
-        result, drafts = await job.clusterer.compute(self._draft, *arguments, deadline=deadline, large=True)
+        large = len(sample.documents) > _SMALL_SAMPLE
+        result, drafts = await job.clusterer.compute(self._draft, *arguments, deadline=deadline, large=large)
         identities = sample.identities
         report = to_report(result, identities, fields, time.monotonic() - started)
 
@@ -109,13 +152,15 @@ class Models:
         held = await entries_held(job.fetcher, job.search, identities, entries, searched, subject)
         seconds = time.monotonic() - started
         topics = await offload(learning.weigh, drafts, entries, held, np.arange(len(identities)))
+        promotable = await offload(learning.promotable, drafts, entries, held) if options.order else {}
 
         if "map" in report:
             await offload(_place_on_map, report["map"]["cells"], topics, entries, held)
-        gaps = list(window_gaps(replace(job, aggregation=replace(job.aggregation, options=options)), sample))
-        return Model(
-            topics, searched, identities, report, gaps, seconds, unsearchable=bool(drafts) and not topics
-        )
+        gaps = list(window_gaps(sample, options.sample_size))
+        if topics and len(topics) < len(drafts) and fields.unsearchable:
+            gaps.append(f"Some topics could not be counted: [{fields.unsearchable[0]}] is not of type text.")
+        unsearchable = bool(drafts) and not topics
+        return Model(topics, promotable, searched, identities, report, gaps, seconds, unsearchable)
 
     def _draft(
         self, documents: list[Json], query: str, options: SearchOptions, deadline: float
@@ -134,9 +179,11 @@ def _fitting_options(options: SearchOptions, fields: Fields, total: int) -> Sear
     """Without what changes only the counting, so that such searches share a model."""
     size = options.matches_to_sample
     in_sample = math.ceil(options.min_doc_count * min(size / max(total, 1), 1))
+    if options.order == "lift":  # what is new is often small, or a part of something old
+        size_and_depth = {"size": max(options.size, _CANDIDATES_FOR_LIFT), "depth": max(options.depth, 2)}
+        options = msgspec.structs.replace(options, **size_and_depth)
     return msgspec.structs.replace(
         options,
-        size=max(options.size, _CANDIDATES_FOR_LIFT) if options.order == "lift" else options.size,
         sample_size=size,
         window_size=size,
         min_doc_count=max(in_sample, min(options.min_doc_count, 2)),
@@ -144,18 +191,20 @@ def _fitting_options(options: SearchOptions, fields: Fields, total: int) -> Sear
         vector_field=fields.vector_field,
         scope="all",
         background_filter=None,
-        order=None,
         rules=False,
     )
 
 
-async def _search_key(job: Job, matches: Search, fields: Fields, census: Census, about: object) -> bytes:
+async def _search_key(
+    job: Job, matches: Search, fields: Fields, census: Census, options: SearchOptions, words: str
+) -> bytes:
     """It leaves out the query, so that a time range which moves but has the same matches is recognised."""
-    # An index that was deleted and filled again may have the same census, but not the same first hits.
-    body = matches.matching | {"sort": "_doc", "size": _GLANCED_HITS}
+    # An index that was deleted and filled again may have the same census, and even the same first documents.
+    share = min(4 * _GLANCED_HITS / max(census.total, 1), 1)
+    body = matches.matching | {"query": thinned(matches, share, 0), "sort": "_doc", "size": _GLANCED_HITS}
     glance = await fetch_documents(job.fetcher, matches, body, fields, "the sample")
     seen = [census.state, glance.identities, glance.documents, _text_fields(fields)]
-    return matches.caller_key(matches.index, job.search.query_words, about, seen)
+    return matches.caller_key(matches.index, job.search.query_words, options, words, seen)
 
 
 def _place_on_map(cells: list[Json], topics: list[RuledTopic], entries: list[str], held: Held) -> None:

@@ -1,6 +1,5 @@
 """Topics over every match, from start to end."""
 
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -12,6 +11,7 @@ from sidecar.search.answer.job import Job
 from sidecar.search.answer.page import Assignments, Topics
 from sidecar.search.answer.report import with_gaps
 from sidecar.search.answer.sub_aggregations import Computed
+from sidecar.search.answer.window_topics import find_in_window
 from sidecar.search.fetch.fields import Fields
 from sidecar.search.request.matches import matches_of
 from sidecar.search.request.search import Search
@@ -22,10 +22,8 @@ from sidecar.search.scope.choice import ranks_by_text
 from sidecar.search.scope.learning import RuledTopic
 from sidecar.search.scope.models import Model, Models
 from sidecar.search.scope.rules import none_of, within
-from sidecar.search.scope.sampling import entries_held, take_census
+from sidecar.search.scope.sampling import entries_held, shuffled, take_census
 from sidecar.search.wire.jsontext import Json
-
-FindInWindow = Callable[[Job, Fields, list[str]], Awaitable[Topics]]
 
 _NOT_WRAPPABLE = "A vector or hybrid search has no fixed set of matches, so the topics describe its top hits."
 _UNSEARCHABLE = (
@@ -34,22 +32,24 @@ _UNSEARCHABLE = (
 )
 
 
-async def find_in_scope(job: Job, fields: Fields, models: Models, find_in_window: FindInWindow) -> Topics:
-    """Choose the scope. Topics that the window alone can give are left to `find_in_window`."""
+async def find_in_scope(job: Job, fields: Fields, models: Models) -> Topics:
+    """Choose the scope, and find the topics that way."""
     options, ranked = job.aggregation.options, ranks_by_text(job.search, fields)
     if options.scope == "top" or (options.scope == "auto" and ranked and not options.needs_rules):
-        return await find_in_window(_scoped(job, "top"), fields, [])
+        return await find_in_window(_scoped(job, "top"), fields)
     if not job.search.wrappable:
         return await find_in_window(_scoped(job, "top"), fields, [_NOT_WRAPPABLE])
 
     matches = matches_of(job.search)
     census = await take_census(job.fetcher, matches, "the number of matches")
     if census.total <= options.hits_to_read and not options.needs_rules:
-        return await find_in_window(_scoped(replace(job, search=matches), "all"), fields, [])
+        return await find_in_window(_scoped(replace(job, search=matches), "all"), fields)
     model = await models.model(job, matches, fields, census, job.search.query_words if ranked else "")
     if model.unsearchable:
         if not options.needs_rules:
-            return await find_in_window(_scoped(job, "top"), fields, [_UNSEARCHABLE])
+            # The top hits of a filter would be those that were indexed first.
+            search = job.search if ranked else shuffled(matches, options.seed)
+            return await find_in_window(_scoped(replace(job, search=search), "top"), fields, [_UNSEARCHABLE])
         model = replace(model, gaps=[*model.gaps, _UNSEARCHABLE])
     return await _answer(_scoped(job, "all"), await shortlisted(job, model), matches, census.total)
 

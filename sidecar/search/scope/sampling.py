@@ -12,6 +12,7 @@ from sidecar.search.fetch.documents import chosen_hits
 from sidecar.search.fetch.fetcher import Fetcher
 from sidecar.search.fetch.hits import Identity
 from sidecar.search.fetch.window import Coverage
+from sidecar.search.request.matches import with_query
 from sidecar.search.request.search import Search
 from sidecar.search.scope.rules import TextField, holding
 from sidecar.search.scope.weights import Held
@@ -23,10 +24,14 @@ _SEQUENCE = "_seq_no"
 _MARK = "#"
 
 
-def sample_body(matches: Search, size: int, seed: int) -> Json:
-    """Each document draws a lot that it keeps, so the sample changes only by those that come or go."""
+def shuffled(matches: Search, seed: int) -> Search:
+    """Each document draws a lot that it keeps, so a sample changes only by those that come or go."""
     drawn = _lots(seed) | {"query": {"bool": {"filter": matches.body["query"]}}}
-    return matches.matching | {"query": {"function_score": drawn}, "size": size}
+    return with_query(matches, {"function_score": drawn})
+
+
+def sample_body(matches: Search, size: int, seed: int) -> Json:
+    return shuffled(matches, seed).matching | {"size": size}
 
 
 def thinned(matches: Search, share: float, seed: int) -> Json:
@@ -47,15 +52,19 @@ class Census:
 
 async def take_census(fetcher: Fetcher, matches: Search, subject: str) -> Census:
     """It asks for no hits, so the backend answers from its request cache until the index changes."""
-    aggregations = {"state": {"extended_stats": {"field": _SEQUENCE}}}
-    body = matches.matching | {"size": 0, "aggs": aggregations}
+    # Every shard has the same sequence numbers, but draws other lots for them. Without those, two days'
+    # indices of the same size would pass for each other.
+    checksum = {"checksum": {"extended_stats": {"field": _SEQUENCE}}}
+    drawn = {"filter": {"function_score": _lots(0) | {"min_score": 0.5}}, "aggs": checksum}
+    state = {"filter": {"match_all": {}}, "aggs": checksum | {"drawn": drawn}}
+    body = matches.matching | {"size": 0, "aggs": {"state": state}}
     return await fetcher.search(matches, body, subject, _read_census)
 
 
 def _read_census(answer: bytes) -> Census:
     # A pattern that fits no index gives no aggregations at all.
     for state in members(members(answer).get("aggregations", b"{}")).values():
-        return Census(int(bytes(members(state)["count"])), bytes(state))
+        return Census(int(bytes(members(state)["doc_count"])), bytes(state))
     return Census(0, b"")
 
 

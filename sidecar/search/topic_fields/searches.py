@@ -10,6 +10,7 @@ from msgspec import Raw
 
 from sidecar.errors import InvalidInput, TooLarge
 from sidecar.search.config import SearchConfig
+from sidecar.search.fetch.isolation import without_side_effects
 from sidecar.search.pipeline import Pipeline
 from sidecar.search.request import aggregation
 from sidecar.search.request.recognition import Recognised
@@ -97,7 +98,8 @@ class Searches:
         search = replace(item.search, target=item.search.target.without({"typed_keys"}))
         wanted = item.aggregations or aggregation.split({}, self._config.defaults, asked_in_url=True)[1]
         bare = [replace(one, children={}, pipelines={}, order=()) for one in wanted]
-        page = search.request(search.ranking | {"size": 0})
+        quiet = without_side_effects(search)
+        page = quiet.request(quiet.top(0))
         asking = replace(page, headers=())  # so that the answer is not compressed
         return await self._pipeline.answer(
             Split(asking, page, search.header_line is not None, {0: Item(search, bare)})

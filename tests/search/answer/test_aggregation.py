@@ -179,7 +179,9 @@ def test_the_map_has_a_cell_for_each_hit(sidecar_url, library):
     topic_map = report_of(answer)["map"]
     assert [len(row) for row in topic_map["u_matrix"]] == [topic_map["width"]] * topic_map["height"]
     assert len({cell["_id"] for cell in topic_map["cells"]}) == 300
-    assert sum("1" in cell["topics"] for cell in topic_map["cells"]) == topics_of(answer)[0]["doc_count"]
+    first = topics_of(answer)[0]
+    cells = [cell for cell in topic_map["cells"] if first["shoc"]["value"]["id"] in cell["topics"]]
+    assert len(cells) == first["doc_count"]
 
 
 def test_the_query_is_no_topic_unless_the_hint_says_otherwise(sidecar_url, backend_url, index_name):

@@ -158,7 +158,7 @@ def test_every_value_of_a_list_is_read(sidecar_url, backend_url, index_name):
 def test_documents_of_megabytes_are_read_around_their_match(front, backend_url, index_name):
     filler = "Minutes of the committee were approved without change. "
     subjects = ["The jaguar hunts caimans in the river. ", "The jaguar has a supercharged engine. "]
-    sources = [{"body": filler * 800 + subjects[n % 2] * 9 + filler * 54_000} for n in range(10)]
+    sources = [{"body": filler * 800 + subjects[n % 2] * 9 + filler * 20_000} for n in range(10)]
     load(backend_url, index_name, sources)
     answer = search(front.url, f"/{index_name}/_search", with_topics({"query": JAGUAR, "size": 0}))
     assert "warnings" not in report_of(answer)

@@ -119,6 +119,18 @@ def test_a_model_is_called_and_a_query_logged_once(front, library, index_name, q
     assert not readable or all(one == [WEIGHTED] for one in plugins.normalisers)
 
 
+@pytest.mark.parametrize("readable", [True, False])
+def test_choosing_a_topic_as_a_facet_calls_the_model_once_too(front, library, index_name, readable):
+    target = f"/{library}/_search?search_pipeline={index_name}"
+    body = with_topics({"query": JAGUAR, "ext": QUESTION})
+    Plugins(front, rag(), readable=readable)
+    topic = topics_of(search(front.url, target, body, READER))[0]
+    plugins = Plugins(front, rag(), readable=readable)
+    answer = search(front.url, target, body | {"post_filter": {"term": {"_shoc": topic["key"]}}}, READER)
+    assert answer["hits"]["total"]["value"] == topic["doc_count"]
+    assert (plugins.model_calls, plugins.logged) == (1, 1)
+
+
 def test_a_pipeline_that_cannot_be_read_still_bounds_the_topics(front, library, index_name):
     Plugins(front, {"request_processors": [ONLY_CATS]}, readable=False)
     target = f"/{library}/_search?search_pipeline={index_name}"
@@ -159,7 +171,8 @@ def preferences(front, target, body):
     assert labels(search(front.url, target, with_topics(body | {"explain": False}, SUBJECTS, **FIELDS)))
     sent = [(b'"explain"' in body, target) for _, target, _, body in front.node.seen if "/_search" in target]
     [page], ours = (
-        {t.partition("preference=")[2] for own, t in sent if own == kind} for kind in (True, False)
+        {t.partition("preference=")[2].partition("&")[0] for own, t in sent if own == kind}
+        for kind in (True, False)
     )
     return page, ours
 

@@ -36,6 +36,18 @@ def test_the_same_id_in_two_indices_is_two_hits(sidecar_url, backend_url, index_
     assert twins[0][0]["id"] != twins[1][0]["id"]
 
 
+def test_the_window_is_the_same_on_any_number_of_shards(sidecar_url, backend_url, index_name):
+    # Each length gives another score, so there are no ties for the order of the shards to break.
+    sources = [each | {"note": "jaguar " * (n + 1) if n % 7 else ""} for n, each in enumerate(documents())]
+    windows = []
+    for shards in (1, 5):
+        load(backend_url, f"{index_name}-{shards}", sources, settings={"number_of_shards": shards})
+        asked = with_topics({"query": {"match": {"note": "jaguar"}}}, map=True, **FIELDS)
+        cells = report_of(search(sidecar_url, f"/{index_name}-{shards}/_search", asked))["map"]["cells"]
+        windows.append({cell["_id"] for cell in cells})
+    assert windows[0] == windows[1]
+
+
 def test_the_same_id_under_three_routings_is_three_hits(sidecar_url, backend_url, index_name):
     def action(number):
         return {"_id": str(number // 3)} | [{}, {"routing": "a"}, {"routing": "b"}][number % 3]

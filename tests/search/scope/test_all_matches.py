@@ -65,7 +65,7 @@ def test_a_filter_selects_documents_that_are_indexed_later(sidecar_url, backend_
 def test_few_matches_are_listed_by_id_unless_rules_are_asked_for(sidecar_url, backend_url, library):
     few = {"query": {"range": {"rank": {"lt": 100}}}}
     listed = search(sidecar_url, f"/{library}/_search", with_topics(few))
-    assert report_of(listed)["scope"] == "all"
+    assert report_of(listed).items() >= {"scope": "all", "doc_count": 100}.items()
     assert '"ids"' in json.dumps(topics_of(listed))
     assert_exact(backend_url, library, listed, few["query"])
 
@@ -164,7 +164,7 @@ def test_the_sample_loses_only_the_documents_that_leave(sidecar_url, library):
 
 
 def samples_fetched(front):
-    return sum(b"random_score" in body for *_, body in front.node.seen)
+    return sum(b"random_score" in body and b'"size":150' in body for *_, body in front.node.seen)
 
 
 def test_a_refresh_fetches_the_sample_again_only_for_another_caller_or_other_matches(front, index_name):
@@ -191,6 +191,50 @@ def test_an_index_that_is_filled_anew_gets_new_topics(sidecar_url, backend_url, 
         load(backend_url, index_name, [each for each in documents() if each["subject"] in subjects][:200])
         found.append(labels(search(sidecar_url, f"/{index_name}/_search", with_topics(EVERYTHING, **SAMPLE))))
     assert set(found[0]) & set(found[1]) <= {"Other topics"}
+
+
+def test_indices_of_one_size_are_not_taken_for_each_other(sidecar_url, backend_url, index_name):
+    """They have the same sequence numbers, and both searches begin with the same index."""
+    for day, subject in enumerate(["cats", "cars", "guitars"]):
+        load(backend_url, f"{index_name}-{day}", [d for d in documents() if d["subject"] == subject][:100])
+    for day, word in ((1, "car"), (2, "guitar")):
+        days = {"query": {"terms": {"_index": [f"{index_name}-0", f"{index_name}-{day}"]}}}
+        answer = search(sidecar_url, f"/{index_name}-*/_search", with_topics(days, **SAMPLE))
+        assert word in " ".join(labels(answer)).lower()
+
+
+def test_an_index_that_is_filled_anew_may_begin_as_before(sidecar_url, backend_url, index_name):
+    for subject, word in (("cars", "car"), ("guitars", "guitar")):
+        call(backend_url, "DELETE", f"/{index_name}")
+        cats, others = ([d for d in documents(800) if d["subject"] == name] for name in ("cats", subject))
+        load(backend_url, index_name, cats[:10] + others[:190])
+        asked = with_topics(EVERYTHING, {"top": {"top_hits": {"size": 1}}}, **SAMPLE)
+        answer = search(sidecar_url, f"/{index_name}/_search", asked)
+        largest = topics_of(answer)[0]
+        assert largest["key"] != "Other topics", word
+        assert largest["doc_count"] > 80
+        assert largest["top"]["hits"]["hits"][0]["_source"]["subject"] == subject
+
+
+def test_a_subtopic_that_is_new_in_an_old_topic_comes_first_by_lift(sidecar_url, backend_url, index_name):
+    def is_new(document):
+        return document["title"].endswith("racing") and document["rank"] < 300
+
+    load(backend_url, index_name, [document for document in documents() if not is_new(document)])
+    week = {"range": {"rank": {"gte": 300}}}
+    asked = with_topics({"query": week}, background_filter="rank:<300", order="lift", depth=1)
+    answer = search(sidecar_url, f"/{index_name}/_search", asked)
+    first = topics_of(answer)[0]
+    assert (first["doc_count"], first["shoc"]["value"]["bg_count"]) == (15, 0)
+    assert not any(topic["subtopics"]["buckets"] for topic in topics_of(answer))
+    assert_exact(backend_url, index_name, answer, week)
+
+
+def test_an_empty_background_gives_no_lift(sidecar_url, library):
+    asked = with_topics(EVERYTHING, background_filter="rank:<0", order="lift", **SAMPLE)
+    answer = search(sidecar_url, f"/{library}/_search", asked)
+    assert {"lift" in topic["shoc"]["value"] for topic in topics_of(answer)} == {False}
+    assert "no document matches" in report_of(answer)["warnings"][0]
 
 
 def test_a_subject_planted_in_one_week_comes_first_by_lift(sidecar_url, backend_url, index_name):

@@ -28,6 +28,10 @@ def typed(text):
         {"bool": {"must": [RECENT, {"term": {"status": "open"}}], "filter": TEXT, "must_not": TEXT}},
         {"constant_score": {"filter": TEXT}},
         {"match": {"status": "open"}},
+        {"multi_match": {"query": "open", "fields": ["status^2", "user-name"]}},
+        {"query_string": {"query": "open OR closed", "default_field": "status"}},
+        {"match": {"body": {"query": "", "zero_terms_query": "all"}}},
+        {"multi_match": {"query": " ", "zero_terms_query": "all"}},
         {"nested": {"path": "notes", "query": {"exists": {"field": "notes.text"}}}},
         Rule({"printer": 1}).to_query([TextField("body")]),
         *map(
@@ -46,6 +50,7 @@ def test_a_query_that_only_filters(query):
         TEXT,
         {"bool": {"should": TEXT, "filter": RECENT}},
         {"function_score": {"query": {"multi_match": {"query": "printer"}}}},
+        {"simple_query_string": {"query": "open", "fields": ["status", "body"]}},
         {"knn": {"embedding": {"vector": [1], "k": 3}}},
         {"more_like_this": {"like": [{"_id": "1"}]}},
         {"script_score": {"query": {"match_all": {}}, "script": "cosineSimilarity()"}},

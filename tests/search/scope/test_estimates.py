@@ -15,13 +15,13 @@ from sidecar.search.config import SearchConfig
 from sidecar.search.options import SearchOptions
 from sidecar.search.request.aggregation import split
 from sidecar.search.request.recognition import Endpoint
-from sidecar.search.scope import background, counting
+from sidecar.search.scope import background, counting, models
 from sidecar.search.scope.estimates import estimated
 from sidecar.search.service import SearchService
-from sidecar.search.wire.messages import Request
+from sidecar.search.wire.messages import Reply, Request
 from tests.search.asking import every_bucket, filter_of, report_of, topics_of, with_topics
 from tests.search.corpus import SIZE
-from tests.search.scope.checking import EVERYTHING, counted
+from tests.search.scope.checking import EVERYTHING, assert_exact, counted
 
 QUARTERS = {
     "date_histogram": {"field": "modified", "calendar_interval": "quarter"},
@@ -104,6 +104,37 @@ def test_a_count_that_cannot_end_in_time_is_not_even_sent(backend, backend_url, 
     monkeypatch.setattr(counting, "count_in_backend", None)
     answer = answered(backend, library, with_topics(EVERYTHING, CHILDREN, window_size=200))
     assert_close(backend_url, library, answer, SIZE)
+
+
+class Busy(ClientBackend):
+    """Rejects what is large, as a node does whose search queue or heap is full."""
+
+    async def send(self, request, max_size=None):
+        if b"other_bucket_key" in request.body or b'"size":2000' in request.body:
+            return Reply(429, (), b'{"error":{"type":"rejected_execution_exception"}}')
+        return await super().send(request, max_size)
+
+
+class Slow(ClientBackend):
+    async def send(self, request, max_size=None):
+        if b'"size":2000' in request.body:
+            await asyncio.Future()
+        return await super().send(request, max_size)
+
+
+def test_a_busy_cluster_gets_estimates_from_a_small_sample(backend, backend_url, library, monkeypatch):
+    monkeypatch.setattr(models, "_SMALL_SAMPLE", 200)
+    answer = answered(backend, library, with_topics(EVERYTHING, CHILDREN), Busy)
+    assert_close(backend_url, library, answer, SIZE)
+    assert "only 200 matches" in report_of(answer)["warnings"][0]
+
+
+def test_a_small_sample_stands_in_for_one_that_takes_too_long(backend, backend_url, library, monkeypatch):
+    monkeypatch.setattr(models, "_PATIENCE", (0, 0))
+    answer = answered(backend, library, with_topics(EVERYTHING), Slow)
+    assert report_of(answer).items() >= {"sampled": 400, "doc_count": SIZE, "partial": True}.items()
+    assert len(topics_of(answer)) > 4
+    assert_exact(backend_url, library, answer)
 
 
 def tenfold(definition, result, typed=False):

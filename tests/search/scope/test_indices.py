@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.search.asking import report_of, search, topics_of, with_topics
-from tests.search.corpus import MAPPINGS, documents, load
+from tests.search.corpus import MAPPINGS, SUBJECTS, documents, load
 from tests.search.scope.checking import EVERYTHING, assert_exact, purity
 from tests.web.security_plugin import SecurityPlugin, basic
 
@@ -103,14 +103,30 @@ def test_words_beyond_the_opening_do_not_put_a_document_in_every_topic(sidecar_u
     assert_subjects_found(sidecar_url, backend_url, index_name)
 
 
-def test_text_that_no_query_can_match_gets_topics_of_the_top_hits(sidecar_url, backend_url, index_name):
-    sources = [{"body": each["body"]} for each in shelved()]
+def test_a_keyword_is_searched_through_its_multi_field_of_text(sidecar_url, backend_url, index_name):
+    keyword = {"type": "keyword", "fields": {"words": {"type": "text"}}}
+    load(backend_url, index_name, shelved(), mappings=mapped(title=keyword, body=keyword))
+    assert_subjects_found(sidecar_url, backend_url, index_name)
+
+
+def test_text_that_no_query_can_match_gets_topics_of_random_matches(sidecar_url, backend_url, index_name):
+    sources = [{"body": each["body"], "shelf": each["shelf"]} for each in shelved()]
+    sources.sort(key=lambda each: each["shelf"])
     load(backend_url, index_name, sources, mappings=mapped(body={"type": "keyword"}))
-    asked = with_topics(EVERYTHING, title="body", highlight=[], window_size=120)
+    asked = with_topics(EVERYTHING, CHILDREN, title="body", highlight=[], window_size=100)
     answer = search(sidecar_url, f"/{index_name}/_search", asked)
-    assert len(topics_of(answer)) > 2
+    assert {topic["subjects"]["buckets"][0]["key"] for topic in topics_of(answer)} >= set(SUBJECTS)
+    assert answer["aggregations"]["topics"]["sum_other_doc_count"] == COUNT - 100
     assert report_of(answer)["scope"] == "top"
     assert "type text" in report_of(answer)["warnings"][0]
+
+
+def test_topics_that_only_an_unsearchable_index_has_are_reported(sidecar_url, backend_url, index_name):
+    cats = [{"note": each["body"]} for each in shelved() if each["shelf"] == "cats"]
+    load(backend_url, f"{index_name}-1", cats, mappings={"properties": {"note": {"type": "keyword"}}})
+    load(backend_url, f"{index_name}-2", [each for each in shelved() if each["shelf"] != "cats"])
+    answer = search(sidecar_url, f"/{index_name}-*/_search", with_topics(EVERYTHING, window_size=160))
+    assert report_of(answer)["warnings"] == ["Some topics could not be counted: [note] is not of type text."]
 
 
 def test_a_caller_who_may_only_read(front, index_name):

@@ -80,6 +80,13 @@ class Capabilities:
         )
         return parent if is_multi_field else name
 
+    def searched_as(self, name: str) -> str | None:
+        """The field that finds this one's words: itself, or for a keyword a multi-field of type text."""
+        if self.is_text(name) or not self.indices:
+            return name
+        multi_fields = (other for other in self.fields if self.source_path(other) == name)
+        return next(filter(self.is_text, multi_fields), None)
+
     def nested_path(self, name: str) -> str | None:
         return next((path for path in _above(name) if "nested" in self.types(path)), None)
 

@@ -56,6 +56,7 @@ def choose_fields(
     language = language and capabilities.source_path(language)
     by_role = dict(zip(ROLES, (title, highlight, field_names(language), field_names(vector)), strict=True))
     by_role["url_field"] = field_names(url_field and capabilities.source_path(url_field))
+    searched = {name: capabilities.searched_as(name) for name in (*title, *highlight)}
     return Fields(
         title,
         highlight,
@@ -65,13 +66,11 @@ def choose_fields(
         date_fields=tuple(name for name in _DATES if "date" in capabilities.types(name)),
         from_source=frozenset(name for name in highlight if _needs_source(name, evidence)),
         has_markup=any(name in one.with_markup for one in evidence.profiles for name in highlight),
-        searchable=tuple(
-            (name, capabilities.nested_path(name))
-            for name in dict.fromkeys((*title, *highlight))
-            if capabilities.is_text(name) or not capabilities.indices
-        ),
+        searchable=tuple((name, capabilities.nested_path(name)) for name in searched.values() if name),
+        unsearchable=tuple(name for name in searched if not searched[name]),
         partly_nested=capabilities.partly_nested,
         exact=capabilities.exact,
+        in_one_index=len(capabilities.indices) == 1,
         unknown={
             name: _no_such_field(role, name, capabilities)
             for role, names in by_role.items()

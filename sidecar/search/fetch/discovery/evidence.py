@@ -60,7 +60,7 @@ class Discovery:
             return await sample_hits(fetcher, search) if needed else []
         # A filtered alias, a routing or a pipeline can each hide some kind of document.
         key = search.caller_key(
-            capabilities.digest, search.index, search.target.get("routing"), search.pipeline
+            capabilities.digest, search.index, search.parameter("routing"), search.pipeline
         )
         if (samples := self._samples.get(key)) is not None:
             return samples
@@ -70,9 +70,8 @@ class Discovery:
             if needed:
                 raise
             return []
-        if (
-            sum(len(sample.profiles) for sample in samples) >= SAMPLED_DOCUMENTS
-        ):  # or it is still being filled
+        is_still_filling = sum(len(sample.profiles) for sample in samples) < SAMPLED_DOCUMENTS
+        if not is_still_filling:
             self._samples[key] = samples
         return samples
 
