@@ -14,6 +14,7 @@ from sidecar.text.boilerplate import Boilerplate, Runs, find_runs
 from sidecar.text.compounds import Compounds
 from sidecar.text.dictionaries import Dictionaries
 from sidecar.text.languages.codes import language_code
+from sidecar.text.nouns import favour_nouns
 from sidecar.text.spans import stretches
 from sidecar.text.tokens import Tokens, tokenise
 
@@ -49,7 +50,7 @@ class Reading(Struct, frozen=True):
         return self.rewritten(tokenise(documents.texts, self.languages, documents.languages), documents)
 
     def rewritten(self, tokens: Tokens, documents: Documents) -> RawHits:
-        tokens = self.compounds.split(self.dictionaries.apply(tokens))
+        tokens = self.compounds.split(self.dictionaries.apply(favour_nouns(tokens)))
         return RawHits(tokens, _embeddings(documents, self.dimensions), find_runs(tokens))
 
     def clean(self, raw: RawHits) -> Hits:

@@ -4,6 +4,7 @@
 joiners, so a phrase of them is spelt as the whole word was.
 """
 
+from collections import Counter
 from functools import cache
 from itertools import chain
 
@@ -22,6 +23,11 @@ _COMPOUNDING = frozenset(["af", "da", "de", "et", "fi", "hu", "nl", "no", "sv"])
 _PERSIAN = "fa"  # writes a compound with a space, with half a space or with none
 _HITS_FOR_A_WHOLE_WORD = 3  # a compound that so many hits share can be a topic as it is
 _SHORTEST_PIECE = 4
+_WORDS_THAT_HOLD_THEIR_HEADS = 1_000  # among more words, a common head also stands alone
+_STARTS_FOR_A_HEAD = 3
+_SUFFIX = regex.compile(
+    r"[aeiouäöüy].{0,5}|.{0,1}(?:en|er|et|te|ten|ter|chen|lein|bar|haft|los|sam|nis)|.{0,2}(?:ung|ing|tion|schaft|schap|skap|heit|keit|heid|lich|isch|lijk)\w{0,2}"
+)
 _TOKENS_FOR_A_TAG = 200  # in prose with fewer tags than that, they are not worth the work
 _CAMEL_CASE = regex.compile(r"(?<=\p{L}\p{Ll})(?=[\p{Lu}\d])|(?<=\p{Lu}{2}|\d)(?=\p{Lu}\p{Ll}{2})")
 
@@ -52,6 +58,9 @@ class Compounds(Struct, frozen=True):
         places = (grades >= (Grade.WEAK if code == _PERSIAN else Grade.CONTENT)).nonzero()[0].tolist()
         # German capitalises its nouns, which keeps "nehmen" out of "Unternehmen".
         pieces = [plain[place] for place in places if code != "de" or not words[place].islower()]
+        if code in _COMPOUNDING and len(pieces) < _WORDS_THAT_HOLD_THEIR_HEADS:
+            heads = _shared_heads(set(pieces))
+            known, pieces = known + heads, pieces + heads
         whole = [plain[place] for place in (hit_counts >= _HITS_FOR_A_WHOLE_WORD).nonzero()[0].tolist()]
         return Compounds(
             splits_tags, frozenset(known), frozenset([*pieces, *map(_root, pieces)]), frozenset(whole)
@@ -109,7 +118,7 @@ class Compounds(Struct, frozen=True):
         if code == _PERSIAN:
             cuts = range(3, len(plain) - 2)
             cut = next((n for n in cuts if plain[:n] in self.pieces and plain[n:] in self.pieces), 0)
-        elif len(plain) < 2 * _SHORTEST_PIECE or plain in self.whole or not plain.isalpha():
+        elif len(plain) < 2 * _SHORTEST_PIECE - 1 or plain in self.whole or not plain.isalpha():
             return []
         else:
             cut = self._cut(plain) if code in _COMPOUNDING and (code != "de" or not word.islower()) else 0
@@ -118,11 +127,12 @@ class Compounds(Struct, frozen=True):
     def _cut(self, word: str) -> int:
         """Before the longest known head, which says what the thing is, or else after a known start."""
         root, pieces = _root(word), self.pieces
-        for cut in range(_SHORTEST_PIECE - 1, len(root) - _SHORTEST_PIECE + 1):
-            if root[cut:] in pieces and (cut >= _SHORTEST_PIECE or len(root) - cut > _SHORTEST_PIECE + 1):
+        for cut in range(_SHORTEST_PIECE - 1, len(word) - _SHORTEST_PIECE + 1):
+            is_head = word[cut:] in pieces or (root[cut:] in pieces and len(root) - cut >= _SHORTEST_PIECE)
+            if is_head and (cut >= _SHORTEST_PIECE or len(word) - cut > _SHORTEST_PIECE):
                 return cut
-        for cut in range(len(word) - _SHORTEST_PIECE, _SHORTEST_PIECE, -1):
-            if word[:cut] in pieces and word[:cut] in self.known:
+        for cut in range(len(word) - _SHORTEST_PIECE + 1, _SHORTEST_PIECE - 1, -1):
+            if word[:cut] in pieces and word[:cut] in self.known and not _SUFFIX.fullmatch(word, pos=cut):
                 return cut
         return 0
 
@@ -139,6 +149,17 @@ class Compounds(Struct, frozen=True):
             return min(found, key=len, default=[])
 
         return fewest(0)
+
+
+def _shared_heads(words: set[str]) -> list[str]:
+    """Endings that follow several different letters, as "vertrag" does in "Mietvertrag" and "Kaufvertrag"."""
+    endings = {
+        word[cut - 1 :] for word in words for cut in range(_SHORTEST_PIECE, len(word) - _SHORTEST_PIECE)
+    }
+    counts = Counter(ending[1:] for ending in endings)
+    return [
+        head for head, count in counts.items() if count >= _STARTS_FOR_A_HEAD and not _SUFFIX.fullmatch(head)
+    ]
 
 
 def _root(word: str) -> str:

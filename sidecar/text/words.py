@@ -59,7 +59,7 @@ _MACHINE_TEXT = re.compile(
         | (?:[-a-zA-Z0-9]{1,40}+\.){1,5}
           (?:com|org|net|edu|gov|info|biz|co\.[a-z]{2}|de|uk|fr|ru|cn|jp|html?|aspx|COM|ORG|Com)\b[!-~]*+
         | (?:\d{1,4}[-/]\d\d?[-/]|\d\d?\.\d\d?\.(?=\d{4}))(?:\d{4}|\d\d)(?:T[\d:.,+Z-]*+|(?!\.?\d))  # a date
-        | \d\d?:\d\d(?:[:.,+-]\d++)*+(?:Z|[aApP][mM])?\b
+        | \d\d?:\d\d(?:[:.,+-]\d++)*+(?:Z|[aApP][mM])?\b | (?:[AP]M|GMT|UTC)[+-]\d\d?:\d\d
         | \d{1,3}(?:\.\d{1,3}){3}[\d:/]*+                                    # an IP address
         | (?:[A-Za-z]{1,10}+[-_:])? (?:0x)?
           (?: (?=[a-fA-F-]{0,12}+\d)(?=[\d-]{0,30}+[a-fA-F]|\d{7})[\da-fA-F]{7,}+(?:-[\da-fA-F]{4,}+)*+

@@ -24,6 +24,23 @@ OTHERS = {
         "|Old tax return.xlsx|scans/tax_return.png",
         "Floor Plan": "floor-plan-attic.pdf|FloorPlanCellar.png|new_floor_plan|garage.floor.plan.jpg",
     },
+    "file names of any type": {
+        "Site Survey": "site_survey_north.dwg|SiteSurveyPhotos.tar.gz|/srv/share/site_survey.json",
+        "User Profile": "UserProfileController.java|edit-user-profile.html|src/user_profile.py",
+    },
+    "German compounds whose head never stands alone": {
+        "Vertrag": "Mietvertrag kündigen|Der Arbeitsvertrag ist befristet|Kaufvertrag für ein Auto",
+        "Suppe": "Tomatensuppe mit Basilikum|Schnelle Kürbissuppe|Omas Hühnersuppe",
+        "Haus": "Hausbau mit Holz|Ein Haus kaufen|Reihenhaus zu vermieten",
+    },
+    "a negation after its verb": {
+        "Ne fonctionne pas": "Le badge ne fonctionne pas|La clim ne fonctionne pas|Il ne fonctionne pas",
+        "Facture": "Une facture en double|Copie de la facture|Facture pour le mois de mai",
+    },
+    "short stems and base forms in Ukrainian": {
+        "Зелений чай": "Зелений чай корисний|Ціна зеленого чаю|Що їсти із зеленим чаєм",
+        "Школа": "Нова школа у Львові|Ремонт у школі|Директор школи звільнився|Діти йдуть до школи",
+    },
     "German file names": {
         "Mietvertrag": "Mietvertrag_Garage.pdf|Entwurf_Mietvertrag.docx|Mietvertrag_für_die_Wohnung.pdf",
         "Rechnung": "Rechnung_März.pdf|Kopie_der_Rechnung.pdf|Rechnung_Dachdecker.xlsx",

@@ -165,3 +165,56 @@ def test_prose_that_mentions_a_script_element_keeps_its_rest():
 
 def test_plain_text_is_one_line_without_markup():
     assert plain_text("<h1>Fish &amp;amp; <em>chip</em>s</h1>\n\nList<String>") == "Fish & chips List<String>"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "<34>1 2026-03-01T10:15:01.003Z pump 7 switched off",
+        'time="2026-03-01T10:15:01Z" level=info msg="pump 7 switched off" trace=9f3a1b2c',
+        '{"ts":"2026-03-01T10:15:01Z","level":"warn","msg":"pump 7 switched off"}',
+        "[  212.104456] pump 7 switched off",
+        "1772512123.456 WARN pump 512 switched off",
+        "INFO worker-3 [req-9f3a] pump 7 switched off",
+        "3/1/2026 9:15:01 PM INFO pump 7 switched off",
+        "20260301T101501Z INFO pump 7 switched off",
+        "2026-03-01 10:15 WARN pump 7 switched off",
+        "2026-03-01T10:15:01+01:00 debug pump 7 was switched off",
+    ],
+)
+def test_a_log_line_of_any_format_is_its_message_and_its_state_counts(line):
+    assert words_left(line) == "pump switched OFF"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Hi Bob, it jammed again. Best regards, Ann Lee Acme Corp. Phone: 713-555-0134", "it jammed again"),
+        ("Ann - Is it signed? Carl -----Original Message----- It is ready.", "Is it signed . It is ready"),
+        ("Ann -\n\nIs it signed?\n\nCarl", "Is it signed"),
+        ("Bob Stone@ACME\nSent by: Mary Jones@ACME\n12/13/2000 08:22 AM\nTo: All\nSubject: Party", "Party"),
+        (
+            "From: a@example.org\nSubject: Rates\nMime-Version: 1.0\nX-Folder: Sent\n\nThey rose.",
+            "Rates . They rose",
+        ),
+        ("The Califor=\nnia govern=\nor agreed.", "The California governor agreed"),
+        ("Sie steigt. Wien/Graz – Die Miete wird teurer.", "Sie steigt . Die Miete wird teurer"),
+        ("AP - The Senate voted.", "The Senate voted"),
+        ("Der Bundes\u2010\ntag", "Der Bundestag"),
+    ],
+)
+def test_more_that_is_no_subject(text, expected):
+    assert words_left(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "subject"),
+    [
+        ("Login fails for ann@example.org with this error:\nAccount locked", "Login fails"),
+        ("It drops every hour.\nWindows Defender Firewall\nCisco AnyConnect", "Firewall"),
+        ("It is broken. Please call 713-555-0134 about the refund for my blender", "blender"),
+        ("ERROR: port 8080 is in use", "port 8080 is in use"),
+    ],
+)
+def test_a_subject_that_looks_like_none_stays(text, subject):
+    assert subject in words_left(text)

@@ -1,5 +1,6 @@
 """Write a phrase as a person would: in its base form, and in a heading's letter case."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -18,6 +19,7 @@ _WITH_CASES = frozenset(
     ["cs", "el", "et", "fi", "hr", "hu", "la", "lt", "lv", "pl", "ru", "sk", "sl", "sr", "tr", "uk"]
 )
 _OPENING_WEIGHT, _GOVERNED_WEIGHT = 5, 0.2
+_OBLIQUE_ENDING = re.compile(r"(?:[еуюиіыu]|[оеє]м|[ая]х|ach|em)$")  # of Slavic nouns, mostly
 # A longer wording must be this much commoner, so that "Car" and "Cars" do not swap when one hit goes.
 _LEAD_OVER_THE_SHORTEST = 2
 _DELIBERATE_CASE = 3
@@ -33,6 +35,8 @@ def spell(tokens: Tokens, starts: NDArray[np.intp], length: int) -> str:
     starts, rules = starts[:_OCCURRENCES_READ], language(tokens.languages[0])
     if rules.code in _WITH_CASES and _follows_one_preposition(tokens, starts):
         starts, length = starts - 1, length + 1
+    if rules.code != "en" and _ends_in_a_negation(tokens, starts + length):
+        starts, length = starts[tokens.grades[starts + length] == Grade.NEGATION], length + 1
     text = _best(_weighed_spellings(tokens, starts, length))
     return _heading(ARABIC_PREFIX.sub("ال", text), rules)
 
@@ -43,6 +47,12 @@ def _follows_one_preposition(tokens: Tokens, starts: NDArray[np.intp]) -> bool:
     return (
         len(starts) > 2 and tokens.grades[starts[0] - 1] == Grade.STOP and bool((before == before[0]).all())
     )
+
+
+def _ends_in_a_negation(tokens: Tokens, ends: NDArray[np.intp]) -> bool:
+    """As in "funktioniert nicht". One that another word follows belongs to that word."""
+    negations = ends[tokens.grades[ends] == Grade.NEGATION]
+    return bool(2 * np.count_nonzero(tokens.grades[negations + 1] <= Grade.STOP) > len(ends))
 
 
 def _weighed_spellings(tokens: Tokens, starts: NDArray[np.intp], length: int) -> dict[str, float]:
@@ -57,7 +67,8 @@ def _weighed_spellings(tokens: Tokens, starts: NDArray[np.intp], length: int) ->
     weighed: dict[str, float] = {}
     for words, weight in weights.items():
         text = tokens.written(starts[occurrences.index(words)], length)
-        weighed[text] = weighed.get(text, 0) + weight
+        is_oblique = tokens.languages[0] in _WITH_CASES and _OBLIQUE_ENDING.search(text)
+        weighed[text] = weighed.get(text, 0) + weight * (_GOVERNED_WEIGHT if is_oblique else 1)
     return weighed
 
 
@@ -65,7 +76,10 @@ def _best(weighed: dict[str, float]) -> str:
     """The best wording, in the letter case that looks most deliberate."""
     if len(weighed) == 1:
         return next(iter(weighed))
-    merits = {text: weight * (1 if _is_plain(text) else _DELIBERATE_CASE) for text, weight in weighed.items()}
+    merits = {
+        text: weight * (1 if _is_plain(text, weighed) else _DELIBERATE_CASE)
+        for text, weight in weighed.items()
+    }
     wordings: dict[str, float] = {}
     for text in sorted(merits):
         wordings[text.lower()] = wordings.get(text.lower(), 0) + (weighed if text.isupper() else merits)[text]
@@ -81,9 +95,9 @@ def _best(weighed: dict[str, float]) -> str:
     return max((text for text in sorted(merits) if text.lower() == best), key=merits.__getitem__)
 
 
-def _is_plain(text: str) -> bool:
-    """Whether its letter case is the one that any word has in a sentence, or in a shout."""
-    return text.islower() or (text.isupper() and len(text) > _USUAL_ACRONYM)
+def _is_plain(text: str, weighed: dict[str, float]) -> bool:
+    """Whether it has the letter case of any word in a sentence, or of a shout: "CAR" beside "car"."""
+    return text.islower() or (text.isupper() and (len(text) > _USUAL_ACRONYM or text.lower() in weighed))
 
 
 def _heading(text: str, rules: Language) -> str:

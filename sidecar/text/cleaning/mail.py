@@ -8,7 +8,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sidecar.text.cleaning.signatures import is_finished, is_prose, without_greeting_and_signature
+from sidecar.text.cleaning.signatures import (
+    is_finished,
+    is_prose,
+    without_greeting_and_signature,
+    without_run_on_signature,
+)
 
 # Structure cannot tell "AW:" from "IBM:", so the abbreviations that mail programs write are listed.
 _REPLY_PREFIX = re.compile(
@@ -39,10 +44,14 @@ _INTRODUCING_COLON = re.compile(
 _SENTENCE_END = re.compile(r"[.!?:。>](?:(?<=[^\W\d_A-Z]{3}[.!?:]) (?!\d)|(?<=。)|(?<= >))")
 _SIGN_OF_A_HEADER = re.compile(r":(?:[0-5]\d|(?<=From:)|(?<=To:))")
 _FIELD_COLON = re.compile(r":(?=\*?\s)")
+# These follow the subject, which ends a row of fields.
+_TECHNICAL_FIELD = re.compile(
+    r"\n(?:(?:X|Content|Mime|MIME|Message|Reply|In)-[\w-]++|Importance|Sensitivity):.*+"
+)
 # A list of recipients may take several lines.
 _LAST_VALUE = re.compile(r".*+(?:\n.*[;@/].*+)*+")
-# Up to eight names, addresses, dates and little words such as "on".
-_SENDER = re.compile(r"(?:(?<!\S)(?:[^\sa-z]\S*+|\S+@\S++|[a-z]{2})(?<![.!?])\s++){1,8}\S*+$")
+# Up to ten names, addresses, dates and little words such as "on".
+_SENDER = re.compile(r"(?:(?<!\S)(?:[^\sa-z]\S*+|\S+@\S++|[a-z]{2})(?<![.!?])\s++){1,10}\S*+$")
 _LONGEST_ATTRIBUTION = 200
 
 
@@ -59,6 +68,8 @@ def without_reply_prefixes(text: str) -> str:
 
 def message_bodies(text: str) -> str:
     """What people wrote, in a message and in the earlier ones that it quotes."""
+    if "Sent by:" in text:  # Lotus Notes names a secretary between the sender and the time
+        text = text.replace("Sent by:", "")
     if "----" in text:
         text = _BANNER.sub(_MESSAGE_END, text)
     if ":" in text:
@@ -66,10 +77,11 @@ def message_bodies(text: str) -> str:
     if "\n" in text:
         text = _QUOTE_MARKS.sub("\n", text)
     if _SIGN_OF_A_HEADER.search(text):
-        text = _cut(text, _headers(text))
+        text = _TECHNICAL_FIELD.sub("", _cut(text, _headers(text)))
+    messages = text.split(_MESSAGE_END)
     if "\n" in text:
-        return "\n\n".join(map(without_greeting_and_signature, text.split(_MESSAGE_END)))
-    return text.replace(_MESSAGE_END, "\n\n")
+        return "\n\n".join([without_greeting_and_signature(each) for each in messages if each.strip()])
+    return "\n\n".join([without_run_on_signature(each, is_mail=len(messages) > 1) for each in messages])
 
 
 def _cut(text: str, spans: Iterator[tuple[int, int]]) -> str:
@@ -103,11 +115,12 @@ def _is_attribution(sentence: str, *, before_quote: bool) -> bool:
     words = sentence.split()
     if not words or words[-1].lower() in _PEOPLE_FIELDS or words[-1].lower() in _SUBJECT_FIELDS:
         return False
-    if "@" in sentence or (before_quote and len(words) < 9):
+    if before_quote and (len(words) < 9 or "@" in sentence):
         return True
     # A log line opens with its time, and may end in a colon too.
     is_dated = words[0][0].isalpha() and bool(_CLOCK_TIME.search(sentence))
-    return (is_dated or words[-1] in ("writes", "wrote")) and (before_quote or not is_prose(sentence))
+    signs = ("@" in sentence) + is_dated + (words[-1] in ("writes", "wrote"))
+    return signs > 1 or (signs == 1 and (before_quote or not is_prose(sentence)))
 
 
 def _headers(text: str) -> Iterator[tuple[int, int]]:

@@ -2,7 +2,12 @@
 
 import re
 
-_GREETING = re.compile(r"\s*+(?:[^\s,]++[ \t]?){1,4}[,，][ \t]*+\n")
+_GREETING = re.compile(
+    r"\s*+(?:[^\s,]++[ \t]?){1,4}[,，][ \t]*+\n|\s*+[A-Z][a-z]++(?::| ?--?)[ \t]*+\n\s*?\n"
+)
+_RUN_ON_GREETING = re.compile(r"\s*+(?:(?:Hi|Hello|Hey|Dear|Hallo|Bonjour)(?: [A-Z][\w.]*+){1,3}[,:!]) ")
+_FIRST_NAME = re.compile(r"\s*+[A-Z][a-z]++(?:[,:]| ?--?) (?=[A-Z][a-z ])")
+_UP_TO_THE_LAST_SENTENCE = re.compile(r".*\s[^\W\d_A-Z]++[.?!](?=\s)")
 # The line "-- " is the standard way to begin a signature.
 _DELIMITED = re.compile(r"\n-- ?\n(?:(?s:.){0,400}+\Z|\s*+(?:.*\S.*+\n?){1,8}+)")
 _BLANK_LINE = re.compile(r"\n[ \t]*+\n")
@@ -11,6 +16,7 @@ _LAST_WORD_OF_A_SENTENCE = re.compile(r"(?:(?<!\S)[^\W\d_A-Z]++[.?!]++|[。？�
 # A list, a figure or an error message may end a ticket, and is then its subject.
 _SIGN_OF_CONTENT = re.compile(r"[\d:;=•]|[^\W_]{17}|^\s*+[-*] .*\n\s*+[-*] ", re.MULTILINE)
 _MOST_LINES = 10
+_LONGEST_SIGNATURE = 400
 _LONGEST_LINE = 120
 
 
@@ -35,6 +41,20 @@ def without_greeting_and_signature(message: str) -> str:
     return "".join([*kept, _without_closing(message[start:].rstrip())])
 
 
+def without_run_on_signature(message: str, *, is_mail: bool) -> str:
+    """For text that has lost its line breaks. `is_mail` says that it had a header or an attribution."""
+    if greeting := _RUN_ON_GREETING.match(message) or (is_mail and _FIRST_NAME.match(message)):
+        message, is_mail = message[greeting.end() :], True
+    start = max(len(message) - _LONGEST_SIGNATURE, 0)
+    if not (is_mail or _PHONE_NUMBER.search(message, start)):
+        return message
+    body = _UP_TO_THE_LAST_SENTENCE.match(message, start)
+    closing = message[body.end() :] if body else ""
+    is_name = len(closing.split()) < 5 and closing.istitle()
+    is_signature = is_name or (_PHONE_NUMBER.search(closing) and not is_prose(closing))
+    return message.removesuffix(closing) if is_signature else message
+
+
 def _without_closing(message: str) -> str:
     """Drop the lines after the last sentence, if they look like a name or an address."""
     lines = message.rsplit("\n", 2 * _MOST_LINES)
@@ -46,9 +66,10 @@ def _without_closing(message: str) -> str:
         last += 1
     closing = [line for line in lines[last + 1 :] if line.strip()]
     text = "\n".join(closing)
-    if len(closing) > _MOST_LINES or (not _has_contact(text) and _SIGN_OF_CONTENT.search(text)):
-        return message
-    return "\n".join(lines[: last + 1])
+    # Only a name or a word of thanks follows the last sentence without a blank line.
+    is_set_off = bool(closing) and len(lines[last + 1].split()) < 3
+    is_signature = _has_contact(text) or (is_set_off and not _SIGN_OF_CONTENT.search(text))
+    return "\n".join(lines[: last + 1]) if is_signature and len(closing) <= _MOST_LINES else message
 
 
 def is_finished(text: str) -> bool:

@@ -18,11 +18,11 @@ _PLURAL_OF_AN_ACRONYM = re.compile(
     r"s$(?<!ss)(?<!https)(?:(?<=^[^aeiouy\n]{4})|(?<=^[^aeiouy\n]{5})|(?<=^[cp][dc]s)|(?<=^tvs))",
     re.MULTILINE,
 )
-# What is taken off a word before its stemmer sees it.
+# What is taken off a word before its stemmer sees it. In Arabic and Hebrew a word's own first letters
+# may look like prefixes. It loses them too, so all its forms still meet.
 _AFFIXES = {
-    "ar": ARABIC_PREFIX,
+    "ar": re.compile(rf"(?:{ARABIC_PREFIX.pattern}|^)(?:[وبل]+(?=\w{{4}}))?", re.MULTILINE),
     "en": _PLURAL_OF_AN_ACRONYM,
-    # A word's own first letters look like prefixes. It loses them too, so all its forms still meet.
     "he": re.compile(r"^[והבלכמש]*(?=\w{4})(?:[והבל](?=\w{3}$))?", re.MULTILINE),
     "ko": re.compile(r"(?<=..)[이가과로도]$", re.MULTILINE),  # a particle, or a noun's own last syllable
     "tr": re.compile(r"'.*"),  # suffixes follow a name after an apostrophe
@@ -56,4 +56,5 @@ def stems(folded: list[str], code: str) -> list[str]:
 @cache
 def _endings(code: str) -> re.Pattern[str] | None:
     endings = "|".join(sorted(word_list("endings", code)))
-    return re.compile(rf"(?<=\w{{3}})(?:{endings})$", re.MULTILINE) if endings else None
+    # A stem has three letters, or two if the second is a vowel: "чай", "чаю".
+    return re.compile(rf"(?:(?<=\w{{3}})|(?<=\w[аео]))(?:{endings})$", re.MULTILINE) if endings else None
