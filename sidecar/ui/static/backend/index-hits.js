@@ -4,6 +4,8 @@ import { leavesOf } from "./fields.js";
 import { shownName } from "./index-search.js";
 
 const MOST_TAGS = 6;
+// Under a hit, where no field is named, a recipient would pass for the author.
+const RECIPIENTS = /^(to|cc|bcc|recipients?)$/i;
 const LONGEST_LIST_OF_NUMBERS = 20;
 
 export function keyOf({ _index, _id, _routing }) {
@@ -59,6 +61,7 @@ export function hitOf(hit, search, topics) {
   const tags = search.facets
     .filter((facet) => facet.kind === "keyword")
     .map(shownName)
+    .filter((field) => !RECIPIENTS.test(field))
     .flatMap((field) => [...new Set(valuesOf(field))].map((value) => ({ field, value: unmarked(value) })));
   return {
     key: keyOf(hit),
