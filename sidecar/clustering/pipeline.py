@@ -46,21 +46,19 @@ def cluster_documents(
     ids, content = read_documents(documents, options)
     check_ids(ids)
     sample, rest = content[: options.sample_size], content[options.sample_size :]
-    if sample.vectors and all(vector is None for vector in sample.vectors):
+    if options.method == "rotated" and sample.vectors and all(vector is None for vector in sample.vectors):
         raise InvalidInput(
             f"Option [vector_field]: none of the top hits has [{options.vector_field}]. "
             "Name a field that holds each hit's embedding."
         )
 
+    # One blank hit stands in for none, so that even an empty result can take more in.
+    fitted = sample if ids else Documents([""], [""], [], [])
+    # A late topic must show in shared words, which also spares pooling each leftover's vectors twice.
+    late_options = replace(options, map=False, semantic=False)
     with until(deadline):
-        # One blank hit stands in for none, so that even an empty result can take more in.
-        model, places = fit(
-            sample if ids else Documents([""], [""], [], []), hint[:MAX_QUERY_LENGTH], options, vectors
-        )
-        # A late topic must show in shared words, which also spares pooling each leftover's vectors twice.
-        fit_leftovers = partial(
-            fit, query="", options=replace(options, map=False, semantic=False), vectors=None, main=model
-        )
+        model, places = fit(fitted, hint[:MAX_QUERY_LENGTH], options, vectors)
+        fit_leftovers = partial(fit, query="", options=late_options, vectors=None, main=model)
         folded = FoldIn.of_sample(options, model, sample, places[: len(sample)], fit_leftovers)
         return folded.extended(rest).result(tuple(ids))
 
@@ -88,10 +86,9 @@ def fit(
         check_time()
 
         words = hits.words.shared()
-        table = Contingency.of(grouping, words)
-        keywords = find_keywords(
-            words, grouping, table, worth_naming(grouping, table, sample.weights, options)
-        )
+        table = Contingency.of(grouping, words, len(tokens.keys))
+        groups = worth_naming(grouping, table, sample.weights, options)
+        keywords = find_keywords(words, grouping, table, groups)
         if word_vectors and grouping.centres is not None:
             keywords = weighed_by_meaning(keywords, tokens, grouping.centres, word_vectors)
         candidates = find_candidates(tokens, words, keywords)

@@ -9,7 +9,7 @@ from sidecar.clustering.methods.rotated import merging
 from sidecar.clustering.methods.rotated.graph import Graph, large_groups
 from sidecar.clustering.methods.rotated.linkage import link_hits
 from sidecar.clustering.methods.rotated.membership import Siblings, fit_membership
-from sidecar.clustering.methods.rotated.merging import merge_groups
+from sidecar.clustering.methods.rotated.merging import for_sample_size, merge_groups
 
 SEEDS = range(5)
 DISTANCE, THRESHOLD, STRENGTH = 0.55, 0.125, 0.38
@@ -113,7 +113,6 @@ def merged_from_scratch(similarities, groups, threshold):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_merging_step_by_step_equals_merging_from_scratch(seed, monkeypatch):
-    monkeypatch.setattr(merging, "HITS_POWER", 0)
     monkeypatch.setattr(merging, "COHESION_POWER", 0)
     chance = np.random.default_rng(seed)
     between = {pair: 0.25 * chance.random() ** 4 for pair in combinations(range(12), 2)}
@@ -126,7 +125,7 @@ def test_merging_step_by_step_equals_merging_from_scratch(seed, monkeypatch):
 def test_more_hits_bear_finer_topics():
     def count_at(size, similarity):
         graph, blocks = planted([size] * 6, {(0, 1): similarity})
-        return merge_groups(graph, blocks, 6, THRESHOLD)[1]
+        return merge_groups(graph, blocks, 6, for_sample_size(THRESHOLD, len(blocks)))[1]
 
     similarities = np.linspace(0, 0.2, 21)
     few, many = ([count_at(size, similarity) for similarity in similarities] for size in (8, 80))

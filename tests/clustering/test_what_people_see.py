@@ -58,7 +58,6 @@ def test_another_form_of_the_query_changes_nothing(sets, query):
     assert outline(varied) == outline(plain)
 
 
-@pytest.mark.xfail(reason="A number after a stop word of the query is weighed as part of a name.")
 @pytest.mark.parametrize("article", ["the", "a"])
 def test_an_article_before_the_query_changes_nothing(article):
     documents = hits(**COUNTS)
@@ -188,7 +187,6 @@ def test_on_real_text_ids_are_unique(real_results):
         assert len(set(ids)) == len(ids)
 
 
-@pytest.mark.xfail(reason="A keyword follows alone when its phrase overlaps the first.")
 def test_on_real_text_two_phrases_are_never_the_halves_of_one():
     """Such as "Loop, Event", where most hits that have both words say "event loop"."""
     joined, split = 0, []

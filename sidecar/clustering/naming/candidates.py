@@ -1,6 +1,5 @@
 """Grow each keyword into the phrase that the group's hits use it in: "chip" into "Clipper chip"."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from sidecar.clustering.terms.phrases import MAX_WORDS, WORD_OFFSETS, Phrases, f
 from sidecar.text.keys import keys_of
 from sidecar.text.languages.analysis import STOP_MARK
 from sidecar.text.languages.language import Grade
+from sidecar.text.spans import bounds_of, stretches
 from sidecar.text.tokens import Tokens
 
 # The keyword alone has a merit of 1. A phrase's is its share of the keyword's uses, times these.
@@ -26,13 +26,22 @@ MERIT_POWER = 0.6  # how much a phrase's merit counts beside its keyword's score
 
 _ARTICLES = keys_of([STOP_MARK + "the", STOP_MARK + "a"])
 _REACH = MAX_WORDS - 1  # of an excerpt, to each side of its keyword
-_WIDTH = 2 * _REACH + 2  # with the keyword and a closing break
+_EXCERPT = np.arange(-_REACH, _REACH + 2)  # its places, of which the last is for a closing break
 
 
 class Candidate(NamedTuple):
     score: float
     keyword: int  # among the shared words
-    starts: NDArray[np.intp]  # where the group's hits use it
+    starts: list[int]  # the tokens at which the group's hits use it
+    length: int
+
+
+class _Form(NamedTuple):
+    """A keyword alone or in a phrase."""
+
+    number: int  # among the keywords
+    merit: float
+    starts: list[int]
     length: int
 
 
@@ -40,52 +49,49 @@ def find_candidates(tokens: Tokens, words: TermCounts, keywords: Keywords) -> di
     """Each group's possible labels, best first: every keyword's best phrase, and the keyword alone."""
     groups, scores, own = keywords.groups.tolist(), keywords.scores.tolist(), keywords.words.tolist()
     found: dict[int, list[Candidate]] = {group: [] for group in groups}
-    if not found:
-        return found
+    forms = [*_alone(tokens, keywords), *_best_phrases(tokens, words, keywords)] if found else []
+    for number, merit, starts, length in forms:
+        score = scores[number] * merit**MERIT_POWER
+        found[groups[number]].append(Candidate(score, own[number], starts, length))
+    # A word's place among the shared words follows its key, so it settles a tie alike in every sample.
+    return {group: sorted(each, reverse=True) for group, each in found.items()}
+
+
+def _alone(tokens: Tokens, keywords: Keywords) -> list[_Form]:
     # A stem can join a weak word and a specific one, as with "provides" and "provider". The majority decides.
-    is_label, bounds = (
-        keywords.means(tokens.grades[keywords.positions] == Grade.CONTENT) > 0.5,
-        keywords.starts.tolist(),
-    )
-    alone = [
-        (n, 1.0, keywords.positions[bounds[n] : bounds[n + 1]], 1) for n in is_label.nonzero()[0].tolist()
-    ]
-    for number, merit, starts, length in [*alone, *_best_phrases(tokens, words, keywords)]:
-        found[groups[number]].append(
-            Candidate(scores[number] * merit**MERIT_POWER, own[number], starts, length)
-        )
-    return {group: sorted(each, key=lambda one: (-one.score, one.keyword)) for group, each in found.items()}
+    numbers = (keywords.means(tokens.grades[keywords.positions] == Grade.CONTENT) > 0.5).nonzero()[0]
+    positions, bounds = keywords.positions.tolist(), keywords.starts.tolist()
+    return [_Form(n, 1, positions[bounds[n] : bounds[n + 1]], 1) for n in numbers.tolist()]
 
 
-def _best_phrases(
-    tokens: Tokens, words: TermCounts, keywords: Keywords
-) -> Iterator[tuple[int, float, NDArray[np.intp], int]]:
-    """The number of each keyword that has a phrase, with that phrase's merit, uses and length."""
+def _best_phrases(tokens: Tokens, words: TermCounts, keywords: Keywords) -> list[_Form]:
     # Only the text around the keywords is searched, which is a tenth of a sample of whole documents.
-    places = (keywords.positions[:, None] + np.arange(-_REACH, _REACH + 2)).clip(-1, len(tokens.keys) - 1)
+    places = np.minimum(np.maximum(keywords.positions[:, None] + _EXCERPT, -1), len(tokens.keys) - 1)
     places[:, -1] = -1  # the last token is a break
-    keys, grades = tokens.keys[places], tokens.grades[places]
     # Each keyword's excerpts get keys of their own, so that one suffix array serves all without mixing them.
-    keys *= (2 * keywords.owners[:, None] + 1).astype(np.uint64)
-    phrases = find_phrases(keys.ravel(), grades.ravel())
+    keys = tokens.keys[places] * (2 * keywords.owners[:, None] + 1).astype(np.uint64)
+    phrases = find_phrases(keys.ravel(), tokens.grades[places].ravel())
 
-    owners = np.arange(len(phrases.lengths)).repeat(np.diff(phrases.starts))
-    excerpts, offsets = np.divmod(phrases.positions, _WIDTH)
+    owners = np.arange(len(phrases.lengths)).repeat(phrases.starts[1:] - phrases.starts[:-1])
+    excerpts, offsets = np.divmod(phrases.positions, len(_EXCERPT))
     has_keyword = (offsets <= _REACH) & (offsets + phrases.lengths[owners] > _REACH)
-    uses, firsts = np.bincount(owners[has_keyword], minlength=len(phrases.lengths)), phrases.starts[:-1]
-    starts, numbers = places.ravel()[phrases.positions], keywords.owners[excerpts[firsts]]
-    shares: NDArray[np.float64] = np.where(uses >= MIN_HITS, uses / np.diff(keywords.starts)[numbers], 0)
-    merits = shares**SHARE_POWER * _merits(tokens, words, phrases, starts[firsts], uses)
+    uses, starts = (
+        np.bincount(owners[has_keyword], minlength=len(phrases.lengths)),
+        places.take(phrases.positions),
+    )
+    begins, numbers = starts[phrases.starts[:-1]], keywords.owners[excerpts[phrases.starts[:-1]]]
+    shares: NDArray[np.float64] = np.where(uses >= MIN_HITS, uses / keywords.use_counts[numbers], 0)
+    merits = shares**SHARE_POWER * _merits(tokens, words, phrases, begins, uses)
 
-    best = np.lexsort((-merits, numbers))
-    for phrase in best[(np.diff(numbers[best], prepend=-1) > 0) & (merits[best] > 0)].tolist():
-        span = slice(phrases.starts[phrase], phrases.starts[phrase + 1])
-        yield (
-            int(numbers[phrase]),
-            float(merits[phrase]),
-            starts[span][has_keyword[span]],
-            int(phrases.lengths[phrase]),
-        )
+    ranked = np.lexsort((tokens.keys[begins], -merits, numbers))
+    best = ranked[stretches(numbers[ranked])[:-1]]
+    best = best[merits[best] > 0]
+    own_starts, bounds = starts[has_keyword].tolist(), bounds_of(uses).tolist()
+    columns = zip(
+        *(column.tolist() for column in (best, numbers[best], merits[best], phrases.lengths[best])),
+        strict=True,
+    )
+    return [_Form(n, merit, own_starts[bounds[p] : bounds[p + 1]], length) for p, n, merit, length in columns]
 
 
 def _merits(
@@ -95,7 +101,7 @@ def _merits(
     lengths, lasts = phrases.lengths, begins + phrases.lengths - 1
     places = np.where(lengths > WORD_OFFSETS, begins + WORD_OFFSETS, -1)  # (MAX_WORDS, phrases)
     grades, columns = tokens.grades[places], find_keys(words.keys, tokens.keys[places])
-    word_counts = np.count_nonzero(grades > Grade.STOP, axis=0)
+    word_counts = (grades > Grade.STOP).sum(axis=0)
     merits: NDArray[np.float64] = BY_WORDS[word_counts] * LINK ** (lengths - word_counts)
     merits[~phrases.is_complete] *= INCOMPLETE
 
@@ -103,8 +109,8 @@ def _merits(
     is_content, is_numbered = grades == Grade.CONTENT, grades[1] == Grade.NUMBER
     merits *= (is_content & ((columns >= 0) | is_numbered)).any(axis=0)
     # "Card Was Declined" and "Guess the extension" are pieces of sentences, but "Winnie the Pooh" is a name.
-    merits *= ~((grades == Grade.CLAUSE) | (grades == Grade.NEGATION)).any(axis=0)
-    has_article = np.isin(tokens.keys[places[1]], _ARTICLES, kind="sort")
+    merits *= ~(grades == Grade.CLAUSE).any(axis=0)
+    has_article = (tokens.keys[places[1]] == _ARTICLES[:, None]).any(axis=0)
     merits *= ~has_article | (is_content[0] & tokens.capitals[places[2]])
 
     # Between equals, "Memory Leak" is better than "Leak Problems", since other groups have problems too.

@@ -13,8 +13,11 @@ from sidecar.text.spans import bounds_of, spans
 from sidecar.text.tokens import Tokens
 from sidecar.text.vectors import WordVectors
 
-KEYWORDS = 6  # of each group
+KEYWORDS = 5  # of each group
 HALF_SALIENT = 0.6  # a hit with this count of a word is halfway to being about it
+VOTE_POWER = 3  # loose members come and go when the hits change a little, so they have little say
+PRECISION_POWER = 0.35
+BURSTINESS_POWER = 3
 NEARNESS_FLOOR = 0.3
 SPECIFICITY_POWER = 0.7
 
@@ -29,9 +32,13 @@ class Keywords(Struct, frozen=True):
     owners: NDArray[np.intp]  # (uses,) the keyword
     positions: NDArray[np.intp]  # (uses,) the token
 
+    @property
+    def use_counts(self) -> NDArray[np.intp]:
+        return self.starts[1:] - self.starts[:-1]
+
     def means(self, of_uses: NDArray[np.floating | np.bool_]) -> NDArray[np.float64]:
         """From a value for each use, its mean for each keyword."""
-        means: NDArray[np.float64] = np.bincount(self.owners, of_uses, len(self.words)) / np.diff(self.starts)
+        means: NDArray[np.float64] = np.bincount(self.owners, of_uses, len(self.words)) / self.use_counts
         return means
 
 
@@ -70,13 +77,16 @@ def weighed_by_meaning(
 def _score_words(
     words: TermCounts, grouping: Grouping, table: Contingency, groups: NDArray[np.intp]
 ) -> NDArray[np.float32]:
-    """(groups, words): how much of the group is about a word, times the root of the word's share in it."""
+    """(groups, words): how much of the group is about a word, and how much of the word is in the group."""
     # A hit is the more about a word if it has it in its title or uses it again.
     salience = words.counts / (words.counts + np.float32(HALF_SALIENT))
-    # Loose members come and go when the hits change a little, so they have little say.
-    votes = np.square(grouping.sample.strengths[:, groups])
+    votes = grouping.sample.strengths[:, groups] ** VOTE_POWER
     recall = (words.by_hit(salience, len(votes)) @ votes).T
     inside = table.counts[groups]
     precision = inside / (table.counts[table.parents[groups]] + 1)
-    scores: NDArray[np.float32] = recall * np.sqrt(precision) * (inside >= MIN_HITS)
+    scores: NDArray[np.float32] = recall * precision**PRECISION_POWER * (inside >= MIN_HITS)
+    if table.has_long_texts and len(words.keys):
+        # A word that is a subject is used again wherever it is used at all, unlike "thing" or "already".
+        burstiness = np.add.reduceat(salience, words.starts[:-1]) / (words.hit_counts + 1)
+        scores *= burstiness**BURSTINESS_POWER
     return scores

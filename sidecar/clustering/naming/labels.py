@@ -20,8 +20,7 @@ from sidecar.text.tokens import Tokens
 
 # A second phrase is added if the first leaves out much of the group. Whole documents always have
 # runners-up, which would come and go, so there a second must do much more.
-LONG_TEXT_TOKENS = 80  # in a hit, on average
-SHORT_ENOUGH, LONG_ENOUGH = 0.95, 0.4  # a first keyword in this share of the group's hits needs no second
+SHORT_ENOUGH, LONG_ENOUGH = 0.95, 0.3  # a first keyword in this share of the group's hits needs no second
 SHORT_SCORE, LONG_SCORE = 0.25, 0.8  # of the first's score, which a second needs
 MAX_LABEL_WORDS = 5
 _NEGATED = 0x5555_5555_5555_5555  # turns a word's key into that of its negation
@@ -75,14 +74,14 @@ class Labeller(Struct, frozen=True):
         first = next(self._usable(candidates, inherited, taken, frozenset()), None)
         if first is None:
             return []
-        is_long = len(self.tokens.keys) > LONG_TEXT_TOKENS * self.tokens.hit_count
+        is_long = self.table.has_long_texts
         enough, least = (LONG_ENOUGH, LONG_SCORE) if is_long else (SHORT_ENOUGH, SHORT_SCORE)
         score, keyword, _, length = first.candidate
         if self.table.counts[group, keyword] >= enough * self.table.sizes[group]:
             return [first]
         good = takewhile(lambda second: second.score >= least * score, candidates)
-        seconds = (one for one in good if one.keyword != keyword and length + one.length <= MAX_LABEL_WORDS)
-        second = next(self._usable(seconds, inherited, taken, first.words), None)
+        seconds = self._usable((one for one in good if one.keyword != keyword), inherited, taken, first.words)
+        second = next((one for one in seconds if length + one.candidate.length <= MAX_LABEL_WORDS), None)
         return [first, second] if second else [first]
 
     def _usable(
@@ -91,32 +90,36 @@ class Labeller(Struct, frozen=True):
         """The candidates that say more than the parent's label, a sibling's, or the words already `said`."""
         # Memory views hand out plain integers, which is quicker here than indexing arrays.
         keys, grades = self.tokens.keys.data, self.tokens.grades.data
+        adjoining: set[int] = set()
         for plain in candidates:
-            span = range(start := int(plain.starts[0]), start + plain.length)
+            span = range(plain.starts[0], plain.starts[0] + plain.length)
             words = frozenset(keys[at] for at in span if grades[at] > Grade.STOP) - self.muted
-            if not said.isdisjoint(words):
+            # If a keyword mostly stands beside a word that is said, naming it alone would split their phrase.
+            if plain.keyword in adjoining or not said.isdisjoint(words):
+                adjoining.add(plain.keyword)
                 continue
             candidate = self._with_negation(plain)
-            if candidate is not plain:  # "Not Received" has nothing in common with "Received"
+            # "Not Received" has nothing in common with "Received".
+            if candidate is not plain or Grade.NEGATION in grades[span.start : span.stop]:
                 words = frozenset(key ^ _NEGATED for key in words)
             new = words - inherited
             # A reader could not choose between "Clipper" and "Clipper Chip".
             if new and not any(new <= other or other <= new for other in taken):
-                text = spell(self.tokens, candidate.starts, candidate.length)
+                text = spell(self.tokens, np.array(candidate.starts), candidate.length)
                 if text.lower() != OTHER_TOPICS.lower() and not self._is_excluded(candidate):
                     yield _Choice(candidate, text, words)
 
     def _is_excluded(self, candidate: Candidate) -> bool:
         if not self.excluded:
             return False
-        uses = self.tokens, candidate.starts, candidate.length
+        uses = self.tokens, np.array(candidate.starts), candidate.length
         return any(map(self.excluded.match, {spell(*uses), *spellings(*uses)}))
 
     def _with_negation(self, candidate: Candidate) -> Candidate:
         """With its negation if most uses have one, as in "not received" or "not been received"."""
-        grades, starts = self.tokens.grades.data, candidate.starts.tolist()
+        grades, starts = self.tokens.grades.data, candidate.starts
         near = [at - 1 for at in starts if grades[at - 1] == Grade.NEGATION]
         far = [at - 2 for at in starts if grades[at - 1] == Grade.CLAUSE and grades[at - 2] == Grade.NEGATION]
         if 2 * (len(near) + len(far)) <= len(starts):
             return candidate
-        return candidate._replace(starts=np.array(near or far), length=candidate.length + (1 if near else 2))
+        return candidate._replace(starts=near or far, length=candidate.length + (1 if near else 2))

@@ -23,9 +23,13 @@ WITHOUT_VECTORS = 0.06  # groups found from words alone fit those words this muc
 FEW_HITS = 30
 PLAIN_FIT = 0.79
 SIBLING_SHARE = 0.3  # of the evidence for the best subtopic, which each of its siblings needs
-FLOOR = 100
+
+SMALLEST_SHARE = 0.01  # of the sample, which a topic needs unless the caller asks for very many
+# Among whole documents, so few are one thread or one author rather than a subject.
+FEW_DOCUMENTS, FEW_DOCUMENTS_SHARE = 5, 0.03
+LONG_TEXT_TOKENS = 80  # in a hit, on average
 MIN_SUBTOPIC = 3
-_MOST_OF_PARENT = 0.9
+_MOST_OF_PARENT = 0.9  # a subtopic with more of its parent's hits would narrow nothing down
 
 
 class Contingency(Struct, frozen=True):
@@ -35,14 +39,21 @@ class Contingency(Struct, frozen=True):
     members: NDArray[np.float32]  # (hits, groups + 1); the last column, where the parent -1 points, is all
     sizes: NDArray[np.float32]  # (groups + 1,)
     counts: NDArray[np.float32]  # (groups + 1, words)
+    has_long_texts: bool = False
 
     @staticmethod
-    def of(grouping: Grouping, words: TermCounts) -> "Contingency":
+    def of(grouping: Grouping, words: TermCounts, token_count: int) -> "Contingency":
         strengths = grouping.sample.strengths
         members = np.ones((len(strengths), len(grouping.parents) + 1), np.float32)
         members[:, :-1] = strengths > 0
         counts = words.by_hit(np.ones(len(words.hits), np.float32), len(members)) @ members
-        return Contingency(np.array(grouping.parents, np.intp), members, members.sum(axis=0), counts.T.copy())
+        return Contingency(
+            np.array(grouping.parents, np.intp),
+            members,
+            members.sum(axis=0),
+            counts.T.copy(),
+            token_count > LONG_TEXT_TOKENS * len(members),
+        )
 
 
 def worth_naming(
@@ -57,7 +68,9 @@ def worth_naming(
         # Many copies of a line, as in a log, are a topic whatever the statistics say of so few texts.
         is_copies = (weights < 2) @ members == 0
         is_worth &= is_copies | significant(table, has_vectors=grouping.centres is not None)
-        least = weights.sum() / max(FLOOR, 4 * options.size)
+        least = weights.sum() * min(SMALLEST_SHARE, 1 / (4 * options.size))
+        if table.has_long_texts:
+            least = max(least, min(FEW_DOCUMENTS, FEW_DOCUMENTS_SHARE * weights.sum()))
         is_worth &= weights @ members >= np.where(is_top, least, max(MIN_SUBTOPIC, least / 2))
     return is_worth.nonzero()[0]
 
@@ -70,9 +83,8 @@ def significant(table: Contingency, *, has_vectors: bool) -> NDArray[np.bool_]:
     squares, words = _chi_squared(inside, surrounding, sizes[:, None], np.maximum(around, 1)[:, None])
     # Any one word splits a topic in two, so a subtopic must rest on more than its best word.
     excess = squares.sum(axis=1) - words - ~is_top * (squares.max(axis=1, initial=0) - 1)
-    fits = 2 * (inside * (inside >= MIN_HITS) / (surrounding + (sizes[:, None] + 1e-6))).max(
-        axis=1, initial=0
-    )
+    matches = inside * (inside >= MIN_HITS) / (surrounding + (sizes[:, None] + 1e-6))
+    fits = 2 * matches.max(axis=1, initial=0)  # the F-measure of each group's best word
     evidence = fits * excess / np.maximum(around + 2 * np.sqrt(around * words), 1)
 
     overall = float(evidence[is_top] @ (sizes[is_top] / around[is_top])) - (not has_vectors) * WITHOUT_VECTORS

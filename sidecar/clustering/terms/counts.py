@@ -78,7 +78,8 @@ def count_words(tokens: Tokens, muted: NDArray[np.uint64]) -> TermCounts:
     weights = np.where(grades == Grade.CONTENT, np.float32(1), np.float32(WEAK_WEIGHT))
     # In a search for "apollo", the number is all that tells "Apollo 11" from "Apollo 13".
     numbers = (grades == Grade.NUMBER).nonzero()[0]
-    weights[numbers[is_muted[positions[numbers] - 1]]] = NUMBERED_WEIGHT
+    before = positions[numbers] - 1
+    weights[numbers[is_muted[before] & (tokens.grades[before] > Grade.STOP)]] = NUMBERED_WEIGHT
     weights *= np.where(tokens.in_title[positions], np.float32(TITLE_WEIGHT), np.float32(1))
     return count_terms(tokens, tokens.keys[positions], positions, weights)
 

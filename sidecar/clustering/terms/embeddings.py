@@ -14,9 +14,9 @@ SCALE = 2048
 UNSHARED_WEIGHT = 0.5  # of a word that no other hit has
 OPENING_TOKENS = 40  # past these a hit has words enough, and its unshared ones are not worth a vector
 _PROBES = 32
-USUAL_COSINE = 0.06  # of unrelated texts
-CENTRING = 7.0
-MOST_CENTRING = 0.75
+_USUAL_COSINE = 0.06  # of unrelated texts
+_EXCESS_FACTOR = 7.0
+_MOST_OF_MEAN = 0.75  # taking all of it away would split a subject that most hits share
 
 
 def pool_words(
@@ -25,13 +25,11 @@ def pool_words(
     """(hits, dimensions). `is_shared` tells for each cell whether its word is in the vocabulary."""
     cells = (is_shared | (words.positions - tokens.starts[words.hits] < OPENING_TOKENS)).nonzero()[0]
     table, rows = tokens.vectors(words.positions[cells], model)
-    weights = np.sqrt(words.counts[cells]) * np.where(
-        is_shared[cells], np.float32(1), np.float32(UNSHARED_WEIGHT)
-    )
+    weights = np.sqrt(words.counts[cells])
+    weights[~is_shared[cells]] *= UNSHARED_WEIGHT
     # The product of a COO matrix adds in the order of its cells, which no cache has a say in.
-    pooled: NDArray[np.float32] = (
-        coo_array((weights, (words.hits[cells], rows)), (tokens.hit_count, len(table))) @ table
-    )
+    matrix = coo_array((weights, (words.hits[cells], rows)), (tokens.hit_count, len(table)))
+    pooled: NDArray[np.float32] = matrix @ table
     return pooled
 
 
@@ -42,10 +40,10 @@ def common_part(embeddings: NDArray[np.float32]) -> NDArray[np.float32] | None:
     # The less alike pairs tell what all hits share, apart from what a large topic's hits do.
     cosines = (embeddings @ embeddings[:_PROBES].T).ravel()
     cosines.partition(len(cosines) // 4)
-    excess = float(cosines[len(cosines) // 4]) / SCALE**2 - USUAL_COSINE
+    excess = float(cosines[len(cosines) // 4]) / SCALE**2 - _USUAL_COSINE
     if excess <= 0 or count <= 4:
         return None
-    return mean * min((excess * CENTRING) ** 0.5 * SCALE / float(mean @ mean) ** 0.5, MOST_CENTRING)
+    return mean * min((excess * _EXCESS_FACTOR) ** 0.5 * SCALE / float(mean @ mean) ** 0.5, _MOST_OF_MEAN)
 
 
 def centred(embeddings: NDArray[np.float32], common: NDArray[np.float32] | None) -> NDArray[np.float32]:

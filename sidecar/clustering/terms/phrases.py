@@ -79,7 +79,8 @@ def _phrase_keys(tokens: Tokens, begins: NDArray[np.intp]) -> NDArray[np.uint64]
 def _symbols(keys: NDArray[np.uint64]) -> NDArray[np.intp]:
     """Number the repeated words. A word that occurs once is in no repeat, so it is a boundary."""
     order = order_by_key(keys)
-    counts = np.diff(stretches(keys[order]))
+    bounds = stretches(keys[order])
+    counts = bounds[1:] - bounds[:-1]
     is_repeated = counts > 1
     is_repeated[0] = False  # the breaks
     symbols = np.empty(len(keys), np.intp)

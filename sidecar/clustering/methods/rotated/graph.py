@@ -21,12 +21,8 @@ class Graph(Struct, frozen=True):
     def of(similarities: NDArray[np.float32]) -> "Graph":
         degrees = similarities @ np.ones(len(similarities), np.float32)
         mean_degree = float(degrees.mean()) + 1e-9
-        return Graph(
-            similarities,
-            np.arange(len(degrees)),
-            mean_degree,
-            (degrees + DAMPING_FLOOR * mean_degree) ** -0.5,
-        )
+        damping = (degrees + DAMPING_FLOOR * mean_degree) ** -0.5
+        return Graph(similarities, np.arange(len(degrees)), mean_degree, damping)
 
     def among(self, hits: NDArray[np.intp]) -> "Graph":
         similarities = self.similarities.take(hits, axis=0).take(hits, axis=1)

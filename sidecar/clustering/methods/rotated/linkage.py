@@ -10,23 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.hierarchy import linkage
 from scipy.linalg import eigh
-from scipy.spatial.distance import squareform
 
 from sidecar.clustering.methods.rotated.graph import Assignment, Graph, large_groups
 
 # Taking away all that the hits have in common would leave nothing of a sample on one subject.
-CENTRING = 0.9
+CENTRING = 0.95
 _MOST_AXES = 100
 _MAP_AXES = 20
 
 
-def link_hits(
-    graph: Graph, distance: float, quality: float = 1, centring: float = 0
-) -> tuple[Assignment, int]:
+def link_hits(graph: Graph, distance: float, quality: float = 1) -> tuple[Assignment, int]:
     """Each hit's group by average linkage up to this cosine distance, and the number of groups."""
     if len(graph.hits) < 2:
         return np.full(len(graph.hits), -1), 0
-    distances = 1 - squareform(_cosines(_profiles(graph, centring or CENTRING), quality), checks=False)
+    cosines = _cosines(_profiles(graph), quality)
+    distances = 1 - cosines[~np.tri(len(cosines), dtype=bool)]
     tree = linkage(np.maximum(distances, 0, out=distances), "average")
     return _cut(tree, distance)
 
@@ -43,7 +41,7 @@ def _cut(tree: NDArray[np.float64], distance: float) -> tuple[Assignment, int]:
 
 def map_projection(graph: Graph) -> NDArray[np.float64]:
     """(sample, axes). Its product with a hit's similarities is the hit's place on the leading axes."""
-    axes = _leading_axes(_profiles(graph, 1), _MAP_AXES)[1]
+    axes = _leading_axes(_profiles(graph), _MAP_AXES)[1]
     return (axes * graph.damping[:, None]).astype(np.float64)
 
 
@@ -56,13 +54,13 @@ def _cosines(profiles: NDArray[np.float32], quality: float) -> NDArray[np.float3
     return profiles @ profiles.T
 
 
-def _profiles(graph: Graph, centring: float) -> NDArray[np.float32]:
+def _profiles(graph: Graph) -> NDArray[np.float32]:
     profiles: NDArray[np.float32] = graph.similarities * graph.damping
     profiles *= graph.damping[:, None]
     # A hit counts as its own nearest neighbour, or two hits that are like nothing else would share nothing.
     np.fill_diagonal(profiles, profiles.max(axis=1))
     totals = profiles @ np.ones(len(profiles), np.float32)
-    profiles -= np.outer(totals, totals * np.float32(centring / (float(totals.sum()) + 1e-12)))
+    profiles -= np.outer(totals, totals * np.float32(CENTRING / (float(totals.sum()) + 1e-12)))
     return profiles
 
 

@@ -10,10 +10,11 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.clustering.methods.rotated.graph import Assignment, PRIOR_HITS, Graph, members
+from sidecar.clustering.methods.rotated.graph import PRIOR_HITS, Assignment, Graph, members
 
-SIZE_POWER = 0.3  # support is a sum over a group's members, divided by this power of their number
-SECOND_SUPPORT = 0.75  # a further group needs this share of the hit's support for its first
+SIZE_POWER = 0.23  # support is a sum over a group's members, divided by this power of their number
+CLOSE = 1.5  # a hit this much closer to a group than members usually are joins it, however small the group
+SECOND_SUPPORT = 0.62  # a further group needs this share of the hit's support for its first
 
 
 class Siblings(NamedTuple):
@@ -76,9 +77,13 @@ def fit_membership(
 
     pulls, supports = forces.on(whole.similarities)
     totals = np.maximum(np.vecdot(supports, marks)[:, None], 1e-9)
-    least = np.empty_like(totals)
+    least, spread = np.empty_like(totals), (sizes - 1) ** (1 - SIZE_POWER)
     for rows in family_rows:
-        least[rows] = strength * totals[rows].sum() / sizes[rows].sum()
+        hit_count = sizes[rows].sum()
+        usual_closeness = (totals[rows] / spread[rows]).sum() / hit_count
+        least[rows] = np.minimum(
+            strength * totals[rows].sum() / hit_count, CLOSE * usual_closeness * spread[rows]
+        )
     parents = [family.parent for family in families]
     membership = Membership(forces, list(zip(parents, family_rows, strict=True)), totals / sizes, least)
     return membership, membership.judge(pulls, supports)

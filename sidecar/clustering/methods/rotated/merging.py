@@ -5,10 +5,14 @@ from numpy.typing import NDArray
 
 from sidecar.clustering.methods.rotated.graph import Assignment, Graph, large_groups, members
 
-# The threshold holds as it is for up to this many hits, with this mean similarity inside their groups.
-USUAL_HITS, USUAL_COHESION = 80, 0.12
-HITS_POWER = 0.22  # more hits bear finer topics; otherwise one topic swallows half of a collection
+USUAL_HITS, HITS_POWER = 90, 0.22
+USUAL_COHESION = 0.12  # the mean similarity inside groups at which the threshold holds as it is
 COHESION_POWER = 0.37  # short texts are very alike or not at all, so one shared word must count for less
+
+
+def for_sample_size(threshold: float, hit_count: int) -> float:
+    """More hits bear finer topics. Otherwise one topic swallows half of a collection."""
+    return float(threshold * max(hit_count / USUAL_HITS, 1) ** HITS_POWER)
 
 
 def merge_groups(
@@ -24,10 +28,8 @@ def merge_groups(
     marks = members(assignment, count)
     between, sizes = marks @ graph.similarities @ marks.T, marks.sum(axis=1, dtype=np.float64)
     across, inner = between / np.outer(sizes, sizes), between.diagonal() / (sizes * (sizes - 1))
-    cohesion = float(np.average(inner, weights=sizes))
-    threshold *= (
-        max(sizes.sum() / USUAL_HITS, 1) ** HITS_POWER * (cohesion / USUAL_COHESION) ** COHESION_POWER
-    )
+    cohesion = float(inner @ sizes / sizes.sum())
+    threshold *= (cohesion / USUAL_COHESION) ** COHESION_POWER
     background = _background(across)
     across -= background
     inner += background + 1e-9

@@ -10,7 +10,7 @@ from sidecar.clustering.methods.grouping import CountedHits, Grouping, Placement
 from sidecar.clustering.methods.rotated.graph import Graph
 from sidecar.clustering.methods.rotated.linkage import link_hits, map_projection
 from sidecar.clustering.methods.rotated.membership import Siblings, fit_membership
-from sidecar.clustering.methods.rotated.merging import merge_groups
+from sidecar.clustering.methods.rotated.merging import for_sample_size, merge_groups
 from sidecar.clustering.methods.rotated.similarity import compare_sample
 from sidecar.clustering.options import ClusterOptions
 from sidecar.deadline import check_time
@@ -20,6 +20,8 @@ STRENGTH = 0.4
 MERGE_THRESHOLD = 0.135
 CHILD_THRESHOLD = 0.15
 LINKED_DISTANCE = 0.58  # between the profiles of hits that are linked before any merging
+MOST_LINKED = 700  # linking takes cubic time, and past this the other hits do as well by joining afterwards
+HITS_A_REGROUPING = 500
 MIN_PARENT = 10  # documents that a topic needs to be split
 
 
@@ -38,9 +40,12 @@ def group(
     projection = map_projection(graph) if options.map else np.zeros((len(weights), 0))
 
     def place(hits: CountedHits) -> Placement:
-        # Summing in double precision keeps the outcome the same however BLAS splits a batch.
-        to_sample = similarity.of(hits).astype(np.float64)
-        return Placement(membership.strengths(to_sample), (to_sample @ projection).astype(np.float32))
+        parts = []
+        for block in similarity.of(hits):
+            # Summing in double precision keeps the outcome the same however BLAS splits a batch.
+            exact = block.astype(np.float64)
+            parts.append((membership.strengths(exact), (exact @ projection).astype(np.float32)))
+        return Placement(*map(np.concatenate, zip(*parts, strict=True)))
 
     embeddings = similarity.sample.embeddings
     return Grouping(
@@ -54,9 +59,16 @@ def group(
 def _topics(graph: Graph, options: ClusterOptions) -> Siblings:
     threshold = options.merge_threshold or MERGE_THRESHOLD
     # Merging cannot part what is linked, so finer topics must begin with finer groups.
-    linked = link_hits(graph, LINKED_DISTANCE * min(MERGE_THRESHOLD / threshold, 1), options.quality or 1)
-    check_time()
-    return Siblings(-1, graph, *graph.regroup(*merge_groups(graph, *linked, threshold)))
+    distance = LINKED_DISTANCE * min(MERGE_THRESHOLD / threshold, 1)
+    threshold = for_sample_size(threshold, len(graph.hits))
+    # The sample is in the order of its hashes, so its first hits are a fair and steady part of it.
+    part = Graph.of(graph.similarities[:MOST_LINKED, :MOST_LINKED])
+    linked, count = merge_groups(part, *link_hits(part, distance, options.quality or 1), threshold)
+    groups = np.concatenate((linked, np.full(len(graph.hits) - len(linked), -1))), count
+    for _ in range(1 + len(graph.hits) // HITS_A_REGROUPING):
+        check_time()
+        groups = graph.regroup(*groups)
+    return Siblings(-1, graph, *groups)
 
 
 def _with_subtopics(
@@ -71,7 +83,8 @@ def _with_subtopics(
             if weights[family.graph.hits[inside]].sum() >= MIN_PARENT:
                 check_time()
                 graph = family.graph.among(inside)
-                children = Siblings(first_group + number, graph, *link_hits(graph, distance, centring=1))
-                pending += [(children, depth + 1)] * (children.group_count > 1)
+                children = Siblings(first_group + number, graph, *link_hits(graph, distance))
+                if children.group_count > 1:
+                    pending.append((children, depth + 1))
         first_group += family.group_count
     return [family for family, _ in pending]

@@ -1,5 +1,7 @@
 """How alike two hits are: the cosine of their terms, blended with that of their embeddings."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,16 +11,18 @@ from scipy.sparse import csr_array
 from sidecar.clustering.methods.grouping import CountedHits
 from sidecar.clustering.terms.counts import TermCounts, Vocabulary, count_parts
 from sidecar.clustering.terms.embeddings import SCALE, centred, common_part, pool_words, rounded
+from sidecar.deadline import check_time
 from sidecar.text.vectors import WordVectors
 
-IDF_POWER = 0.65
+IDF_POWER = 0.65  # below 1, since the words of a large topic are common too
 EMBEDDING_SHARE = 0.72
 # Replies that quote each other and reports of one event share dozens of words. Unless that counts for no
 # more than sharing about this many, each thread becomes a topic and crowds out the subject that it is on.
 MOST_SHARED_WORDS = 9.0
 # The mean of many word vectors says more of a text's style than of its subject, so past this it fades.
 SHORT_TEXT_WORDS = 16.0
-LONG_TEXT_WORDS = 100
+LONG_TEXT_WORDS = 100  # longer texts count as this long, or the two rules above would leave nothing of them
+_BLOCK_CELLS = 250_000  # few enough to stay in the processor's cache
 
 
 class Features(Struct, frozen=True):
@@ -69,23 +73,26 @@ class Similarity(Struct, frozen=True):
     sample: Features
     sample_terms: csr_array  # (terms, sample)
 
-    def of(self, hits: CountedHits) -> NDArray[np.float32]:
-        """(hits, sample), from 0 to 1."""
-        return self.between(self.space.adjusted(self.space.features(hits, _kinds_of_term(hits))))
+    def of(self, hits: CountedHits) -> Iterator[NDArray[np.float32]]:
+        """(hits, sample) from 0 to 1, a block of hits at a time."""
+        return self.blocks(self.space.adjusted(self.space.features(hits, _kinds_of_term(hits))))
 
-    def between(self, hits: Features) -> NDArray[np.float32]:
-        similarities: NDArray[np.float32] = (hits.terms @ self.sample_terms).toarray()
-        scratch = np.outer(MOST_SHARED_WORDS / np.sqrt(hits.lengths), 1 / np.sqrt(self.sample.lengths))
-        np.minimum(similarities, scratch, out=similarities)
-        if hits.embeddings is not None and self.sample.embeddings is not None:
-            # Squaring keeps close pairs and fades the faint likeness that any two texts have.
-            cosines = np.matmul(hits.embeddings, self.sample.embeddings.T, out=scratch)
-            np.maximum(cosines, 0, out=cosines)
-            cosines *= cosines
-            cosines *= EMBEDDING_SHARE / SCALE**4
-            similarities *= 1 - EMBEDDING_SHARE
-            similarities += cosines
-        return similarities
+    def blocks(self, hits: Features) -> Iterator[NDArray[np.float32]]:
+        step = max(_BLOCK_CELLS // len(self.sample.lengths), 1)
+        for start in range(0, len(hits.lengths), step):
+            check_time()
+            rows = slice(start, start + step)
+            similarities: NDArray[np.float32] = (hits.terms[rows] @ self.sample_terms).toarray()
+            ceilings = np.outer(MOST_SHARED_WORDS / np.sqrt(hits.lengths[rows]), self.sample.lengths**-0.5)
+            np.minimum(similarities, ceilings, out=similarities)
+            if hits.embeddings is not None and self.sample.embeddings is not None:
+                # Squaring keeps close pairs and fades the faint likeness that any two texts have.
+                cosines = np.maximum(hits.embeddings[rows] @ self.sample.embeddings.T, 0)
+                cosines *= cosines
+                cosines *= EMBEDDING_SHARE / SCALE**4
+                similarities *= 1 - EMBEDDING_SHARE
+                similarities += cosines
+            yield similarities
 
 
 def compare_sample(
@@ -101,7 +108,10 @@ def compare_sample(
         space = replace(space, common=common_part(features.embeddings))
     features = space.adjusted(features)
     similarity = Similarity(space, features, features.terms.T.tocsr())
-    similarities = similarity.between(features)
+    similarities, start = np.empty((len(features.lengths),) * 2, np.float32), 0
+    for block in similarity.blocks(features):
+        similarities[start : start + len(block)] = block
+        start += len(block)
     np.fill_diagonal(similarities, 0)
     return similarity, similarities
 
