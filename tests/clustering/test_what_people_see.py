@@ -1,13 +1,13 @@
 """Topics stay put when the hits change a little, show subjects, and have labels that a person would click."""
 
 import random
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import pytest
 
 import sidecar
 from tests.clustering.docstrings import long_sets, short_sets
-from tests.clustering.subjects import SUBJECTS, hits, labels, outline, subjects_of, topics
+from tests.clustering.subjects import BRANCHES, SUBJECTS, hits, labels, outline, subjects_of, topics
 
 SEEDS = range(3)
 COUNTS = {"bread": 30, "stars": 22, "bikes": 15, "taxes": 10}
@@ -101,6 +101,22 @@ def test_a_long_thread_stays_within_its_subject(seed, mark):
     result = sidecar.cluster(documents)
     assert_each_subject_is_one_topic(result, COUNTS)
     assert not {"re", "wrote", "ines"} & set(" ".join(labels(result)).lower().replace(",", "").split())
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_thread_of_most_hits_takes_one_topic_and_leaves_the_rest_to_the_subjects(seed):
+    chance, words = random.Random(seed), " ".join(words for _, words in BRANCHES.values()).split()
+    replies = [" ".join(chance.sample(words + OCCASIONS, 6)) for _ in range(151)]
+    thread = [
+        {
+            "id": f"thread-{number}",
+            "title": "Re: Office party",
+            "snippet": f"{own}\n\nInes wrote:\n> {quoted}",
+        }
+        for number, (quoted, own) in enumerate(pairwise(replies))
+    ]
+    result = sidecar.cluster(thread + posts(seed, **COUNTS), size=5)
+    assert by_subject(result, "label").keys() >= COUNTS.keys()
 
 
 @pytest.mark.parametrize("seed", SEEDS)
