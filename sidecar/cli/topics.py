@@ -19,7 +19,7 @@ from sidecar.errors import InvalidInput
 from sidecar.search.options import SearchOptions
 from sidecar.sets import fitting
 from sidecar.sets.files import read_set, set_name, write_set
-from sidecar.sets.fitting import Counted, Found, Search
+from sidecar.sets.fitting import Counted, Found, Searcher
 from sidecar.sets.format import FORMAT, TopicSet, below, by_label
 
 _DECIDED = ("scope", "rules", "map", "order", "background_filter")  # by the command, or of no use to a set
@@ -148,7 +148,7 @@ def export(file: Path, subtopics: bool) -> None:
 
 
 @contextmanager
-def _searching(flags: Mapping[str, Any], index: str) -> Iterator[Search]:
+def _searching(flags: Mapping[str, Any], index: str) -> Iterator[Searcher]:
     from sidecar.cli.direct import search_with_topics
 
     with connect(flags) as client:

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from sidecar.clustering.options import MAX_TOPICS, parse_options
 from sidecar.errors import BackendError
 from sidecar.search.options import SearchOptions
-from sidecar.search.scope import rules
-from sidecar.search.scope.rules import Query, TextField
+from sidecar.search.scope.rules import TextField
+from sidecar.search.wire.clauses import any_of, none_of
 from sidecar.search.wire.jsontext import Json
 from sidecar.sets.format import Placed, SavedTopic, TopicSet, every_topic
 
-Search = Callable[[Json], Any]  # answers a search body, with topics if it asks for them
+Searcher = Callable[[Json], Any]  # answers a search body, with topics if it asks for them
 
 # A topic repeats a known one if more than this share of its documents is in that one, beyond the share that
 # chance would give. A deleted topic must not come back, so far less is enough there.
@@ -42,7 +42,7 @@ class Counted:
     subtopics: list["Counted"]
 
 
-def find_new(search: Search, topic_set: TopicSet, query: Query | None, options: Mapping[str, Any]) -> Found:
+def find_new(search: Searcher, topic_set: TopicSet, query: Json | None, options: Mapping[str, Any]) -> Found:
     """Topics among the matches of `query` that are in no topic of the set, whether kept or deleted."""
     options, everything = {**topic_set.options, **options}, topic_set.within or {"match_all": {}}
     known = [topic_set.query_of(topic) for topic in topic_set.topics + topic_set.deleted]
@@ -56,7 +56,7 @@ def find_new(search: Search, topic_set: TopicSet, query: Query | None, options: 
     # Among the left-over documents alone, a subject that most of them share would not stand out, and no rule
     # would learn what tells it from the known topics. So about as many other documents join them.
     others = {"random_score": {"seed": 1, "field": "_seq_no"}, "min_score": 1 - remaining / total}
-    mixed = {"bool": {"filter": [everything, rules.any_of([left_over, {"function_score": others}])]}}
+    mixed = {"bool": {"filter": [everything, any_of([left_over, {"function_score": others}])]}}
     size = parse_options(SearchOptions, options).size
     found = _find(search, mixed, options | {"size": min(size + len(known), MAX_TOPICS)})
     least = int(options.get("min_doc_count") or max(_LEAST_DOCUMENTS, _LEAST_SHARE_OF_LEFT_OVER * remaining))
@@ -64,7 +64,7 @@ def find_new(search: Search, topic_set: TopicSet, query: Query | None, options: 
     return Found(list(new)[:size] if found.topics else [], found.fields, found.warnings)
 
 
-def _find(search: Search, query: Query, options: Json) -> Found:
+def _find(search: Searcher, query: Json, options: Json) -> Found:
     aggregation = {"shoc": options | {"scope": "all", "rules": True}}
     result = _whole(search({"size": 0, "query": query, "aggs": {"t": aggregation}}))["aggregations"]["t"]
     if "error" in (report := result["meta"]["shoc"]):
@@ -88,7 +88,7 @@ def _to_topics(buckets: list[Json]) -> list[SavedTopic]:
 
 
 def _unknown(
-    search: Search, topic_set: TopicSet, topics: list[SavedTopic], left_over: Query, least: int
+    search: Searcher, topic_set: TopicSet, topics: list[SavedTopic], left_over: Json, least: int
 ) -> Iterator[SavedTopic]:
     """Those of `topics` that have at least so many left-over documents, and repeat no known topic."""
     kept, deleted = topic_set.topics, topic_set.deleted
@@ -135,10 +135,10 @@ def with_topics(topic_set: TopicSet, topics: list[SavedTopic], fields: list[Text
     )
 
 
-def count(search: Search, topic_set: TopicSet, examples: int) -> tuple[int, list[Counted], Counted]:
+def count(search: Searcher, topic_set: TopicSet, examples: int) -> tuple[int, list[Counted], Counted]:
     """How many documents the set covers, how many each topic has, and how many are in no topic."""
     tree = topic_set.tree()
-    in_none = Placed("In no topic", rules.none_of(topic.query for topic in tree), [])
+    in_none = Placed("In no topic", none_of(topic.query for topic in tree), [])
     source = [field.name for field in topic_set.text_fields] or True
     hits = {"examples": {"top_hits": {"size": examples, "_source": source}}} if examples else {}
 
@@ -159,7 +159,7 @@ def count(search: Search, topic_set: TopicSet, examples: int) -> tuple[int, list
     return total, topics, left_over
 
 
-def absent_fields(search: Search, topic_set: TopicSet) -> list[str]:
+def absent_fields(search: Searcher, topic_set: TopicSet) -> list[str]:
     """The set's fields that no document has, as when one is misspelt or lacks its `nested` path."""
     filters = []
     for field in topic_set.text_fields:
@@ -173,7 +173,7 @@ def absent_fields(search: Search, topic_set: TopicSet) -> list[str]:
     return [field.name for field, bucket in buckets if not bucket["doc_count"]]
 
 
-def _counts(search: Search, topic_set: TopicSet, aggregations: Json) -> tuple[int, Json]:
+def _counts(search: Searcher, topic_set: TopicSet, aggregations: Json) -> tuple[int, Json]:
     """How many documents the set covers, and the results of these aggregations over them."""
     query = topic_set.within or {"match_all": {}}
     answer = _whole(search({"size": 0, "track_total_hits": True, "query": query, "aggs": aggregations}))

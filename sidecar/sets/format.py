@@ -7,8 +7,9 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from sidecar.search.rewriting.topic_field import FOUND_TOPICS, TopicField
-from sidecar.search.scope import rules
-from sidecar.search.scope.rules import MAX_ENTRIES, Entry, Query, Rule, TextField, Weight
+from sidecar.search.scope.rules import MAX_ENTRIES, Entry, Rule, TextField, Weight
+from sidecar.search.wire.clauses import all_of, any_of
+from sidecar.search.wire.jsontext import Json
 
 FORMAT = 1
 MAX_SIBLINGS = 500
@@ -60,16 +61,16 @@ class TopicSet(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
         kept = {topic.id for topic in every_topic(self.topics)} - {None}
         return [topic for topic in self.found if topic.id not in kept]
 
-    def query_of(self, topic: SavedTopic) -> Query:
+    def query_of(self, topic: SavedTopic) -> Json:
         """By its own definition alone, without its parent's and without `within`."""
         if rule := topic.rule:
             return rule.to_query(self.text_fields)
-        return topic.query or rules.any_of([self.query_of(subtopic) for subtopic in topic.subtopics])
+        return topic.query or any_of([self.query_of(subtopic) for subtopic in topic.subtopics])
 
-    def placed(self, topics: list[SavedTopic], outer: Query | None) -> Iterator["Placed"]:
+    def placed(self, topics: list[SavedTopic], outer: Json | None) -> Iterator["Placed"]:
         """Each of `topics` with the whole query of its documents, which all match `outer`."""
         for topic in topics:
-            query = rules.within(outer, self.query_of(topic)) if outer else self.query_of(topic)
+            query = all_of([outer, self.query_of(topic)]) if outer else self.query_of(topic)
             # A topic without a definition of its own puts no further condition on its subtopics.
             inner = query if topic.words or topic.query else outer
             yield Placed(topic.label, query, list(self.placed(topic.subtopics, inner)))
@@ -90,7 +91,7 @@ class Placed(Struct, frozen=True):
     """A topic in its place in the tree."""
 
     label: str
-    query: Query
+    query: Json
     subtopics: list["Placed"]
 
 
@@ -102,14 +103,14 @@ def merged(siblings: Iterable[Placed]) -> list[Placed]:
     return [
         Placed(
             label,
-            rules.any_of([part.query for part in parts]),
+            any_of([part.query for part in parts]),
             merged(subtopic for part in parts for subtopic in part.subtopics),
         )
         for label, parts in alike.items()
     ]
 
 
-def by_label(topics: Iterable[Placed]) -> dict[str, Query]:
+def by_label(topics: Iterable[Placed]) -> dict[str, Json]:
     return {topic.label: topic.query for topic in merged(topics)}
 
 

@@ -10,6 +10,7 @@ from tests.web.wire import call
 
 QUERY = {"match": {"body": "printer vpn payslip"}}
 TOPICS = {"terms": {"field": "_shoc"}}
+OTHER = "Other topics"
 NORTH = {"term": {"team": "north"}}
 
 
@@ -128,6 +129,45 @@ def test_a_choice_among_topics_that_cannot_be_found_says_why(served):
     )
     assert reply.json()["hits"]["total"]["value"] == 0
     assert str(reply.headers).count("No topics.") == 1
+
+
+@pytest.mark.parametrize("parameters", ["", "?typed_keys"])
+def test_pipelines_under_a_filter_read_the_narrowed_counts(served, parameters):
+    def north(children):
+        body = {"size": 0, "query": QUERY, "aggs": {"north": {"filter": NORTH, "aggs": children}}}
+        answer = call(served.url, "POST", f"/{served.index}/_search{parameters}", body).json()
+        [results] = answer["aggregations"].values()
+        return {key.rpartition("#")[2]: result for key, result in results.items()}
+
+    counts = [
+        bucket["doc_count"] for bucket in north({"t": TOPICS})["t"]["buckets"] if bucket["key"] != OTHER
+    ]
+    assert counts == sorted(counts, reverse=True)
+
+    children = {
+        "dated": {"value_count": {"field": "created"}},
+        "twice": {"bucket_script": {"buckets_path": {"n": "dated"}, "script": "2 * params.n"}},
+        "first": {"bucket_sort": {"sort": [{"_count": "desc"}], "size": 1}},
+    }
+    readers = {name: {"max_bucket": {"buckets_path": f"t>{name}"}} for name in ("_count", "twice")}
+    results = north({"t": TOPICS | {"aggs": children}} | readers)
+    assert [bucket["doc_count"] for bucket in results["t"]["buckets"]] == counts[:1]
+    assert (results["_count"]["value"], results["twice"]["value"]) == (counts[0], 2 * counts[0])
+
+
+def test_a_lift_is_never_given_for_other_documents_than_the_counts(served):
+    rising = {"shoc": {"background_filter": "*"}}
+    reply = served.ask({"aggs": {"north": {"filter": NORTH, "aggs": {"t": rising}}}})
+    assert "into the query" in reason_of(reply)
+
+
+def test_a_background_may_be_a_saved_topic(served):
+    [saved] = served.answer({"aggs": {"t": {"terms": {"field": FIELD, "size": 1}}}})["aggregations"]["t"][
+        "buckets"
+    ]
+    for background in ({"term": {FIELD: saved["key"]}}, f'{FIELD}:"{saved["key"]}"'):
+        answer = served.answer({"aggs": {"topics": {"shoc": {"background_filter": background}}}})
+        assert report_of(answer)["bg_count"] == saved["doc_count"]
 
 
 def test_elsewhere_it_points_to_topic_sets(served):

@@ -9,6 +9,7 @@ from msgspec import Raw
 
 from sidecar.clustering.result import Membership
 from sidecar.search.fetch.hits import Identity
+from sidecar.search.fetch.window import Total
 from sidecar.search.resources.threads import at_native_speed, offload
 from sidecar.search.wire.jsontext import Json, members
 
@@ -26,12 +27,8 @@ class Topics:
     uncounted: frozenset[Identity] = frozenset()  # hits that resemble a topic, but that its filter omits
 
 
-class _Total(msgspec.Struct):
-    value: int
-
-
 _ELEMENTS, _IDENTITY = msgspec.json.Decoder(list[Raw]), msgspec.json.Decoder(Identity)
-_TOTAL = msgspec.json.Decoder(_Total | int | None)
+_TOTAL = msgspec.json.Decoder(Total | int | None)
 
 
 class Page:
@@ -51,7 +48,7 @@ class Page:
     def total(self) -> int:
         """At least this many documents match."""
         total = _TOTAL.decode(self.found.get("total", b"null"))
-        return total.value if isinstance(total, _Total) else total or 0
+        return total.value if isinstance(total, Total) else total or 0
 
     def with_topics(self, topics: Mapping[str, Topics]) -> Json:
         hits = [

@@ -17,6 +17,8 @@ from sidecar.search.request.aggregation import Aggregation
 from sidecar.search.request.matches import full_query
 from sidecar.search.request.search import Search
 from sidecar.search.resources.threads import offload
+from sidecar.search.rewriting.order import untyped
+from sidecar.search.wire.clauses import all_of
 from sidecar.search.wire.jsontext import Json, encode, members
 
 _SUBTOPICS = "subtopics"
@@ -82,7 +84,7 @@ class _Plan:
         top[self._name_of_total] = {"filter": {"match_all": {}}}
         lower = {
             self._name(parent): {
-                "filter": {"bool": {"filter": filters}},
+                "filter": all_of(filters),
                 "aggs": {_SUBTOPICS: self._level(parent.subtopics)},
             }
             for parent, filters in _parents(self.buckets, [])
@@ -111,17 +113,16 @@ class _Plan:
     def read(self, answers: list[_Answer]) -> Computed:
         written = {key: result for answer in answers for key, result in answer.aggregations.items()}
         results = self._by_name(written)
-        pipelines = {key: written[key] for key in written if self._plain(key) in self.aggregation.pipelines}
+        pipelines = {
+            key: written[key] for key in written if untyped(key, self.typed) in self.aggregation.pipelines
+        }
         buckets = self._filled(self.buckets, results[self.aggregation.name], results)
         total = int(bytes(members(results[self._name_of_total])["doc_count"]))
         gaps = dict.fromkeys(gap for answer in answers for gap in answer.coverage.gaps(self.subject))
         return Computed(buckets, pipelines, tuple(gaps), total, total)
 
-    def _plain(self, key: str) -> str:
-        return key.partition("#")[2] if self.typed and "#" in key else key
-
     def _by_name(self, written: dict[str, Raw]) -> dict[str, Raw]:
-        return {self._plain(key): result for key, result in written.items()}
+        return {untyped(key, self.typed): result for key, result in written.items()}
 
     def _filled(self, siblings: list[Bucket], level: Raw, results: dict[str, Raw]) -> list[Bucket]:
         # Buckets come back in the order of their labels, and without those that a pipeline removed.

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import msgspec
 from msgspec import field
 
+from sidecar.search.wire.clauses import any_of
 from sidecar.search.wire.jsontext import Json
 
 _MOST_GROUPS = 300  # a group takes up to three of the 1,024 clauses that a query may have
@@ -36,7 +37,7 @@ def selecting(identities: Sequence[Identity]) -> Json:
         groups[hit.index, hit.routing].append(hit.id)
     if len(groups) > _MOST_GROUPS:
         return _selecting_in_layers(groups)
-    return _any_of([_group(index, routing, ids) for (index, routing), ids in groups.items()])
+    return any_of([_group(index, routing, ids) for (index, routing), ids in groups.items()])
 
 
 def _group(index: str, routing: str | None, ids: list[str]) -> Json:
@@ -62,7 +63,7 @@ def _selecting_in_layers(groups: Mapping[tuple[str, str | None], list[str]]) -> 
         {"bool": {"filter": [{"term": {"_index": index}}, *_pairing(routings)]}}
         for (index, _), routings in layers.items()
     ]
-    return _any_of(unrouted + routed)
+    return any_of(unrouted + routed)
 
 
 def _pairing(routings: Mapping[str, str]) -> Iterator[Json]:
@@ -77,16 +78,10 @@ def _pairing(routings: Mapping[str, str]) -> Iterator[Json]:
         by_digit: defaultdict[int, dict[str, str]] = defaultdict(dict)
         for id_, routing in routings.items():
             by_digit[numbers[routing] // place % _BASE][id_] = routing
-        yield _any_of([_paired(some) for some in by_digit.values()])
+        yield any_of([_paired(some) for some in by_digit.values()])
         place *= _BASE
 
 
 def _paired(routings: Mapping[str, str]) -> Json:
     among = {"terms": {"_routing": list(dict.fromkeys(routings.values()))}}
     return {"bool": {"filter": [{"ids": {"values": list(routings)}}, among]}}
-
-
-def _any_of(clauses: list[Json]) -> Json:
-    if len(clauses) == 1:
-        return clauses[0]
-    return {"bool": {"should": clauses, "minimum_should_match": 1}} if clauses else {"match_none": {}}

@@ -39,12 +39,12 @@ class Coverage(msgspec.Struct):
             yield f"{self.shards.failed} of {self.shards.total} shards failed on {subject}."
 
 
-class _Total(msgspec.Struct):
+class Total(msgspec.Struct):
     value: int
 
 
 class _Hits(msgspec.Struct):
-    total: _Total | int = 0  # a bare number under `rest_total_hits_as_int`
+    total: Total | int = 0  # a bare number under `rest_total_hits_as_int`
     hits: list[Hit] = field(default_factory=list)
 
 

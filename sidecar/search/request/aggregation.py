@@ -4,7 +4,7 @@ import math
 import re
 import reprlib
 import time
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,7 +59,7 @@ def split(
     ours = {name: siblings.pop(name) for name in list(siblings) if is_shoc(siblings[name])}
     readers: dict[str, Json] = {name: {} for name in ours}
     for name in list(siblings):
-        if (source := _source_of(siblings[name], readers)) is not None:
+        if (source := source_of(siblings[name], readers)) is not None:
             readers[source][name] = siblings.pop(name)
     aggregations = []
     for name, definition in ours.items():
@@ -92,7 +92,7 @@ def is_shoc(definition: Any) -> bool:
     return False
 
 
-def _source_of(definition: Any, names: Json) -> str | None:
+def source_of(definition: Any, names: Container[str]) -> str | None:
     """Which of `names` a pipeline aggregation reads, if any."""
     for settings in definition.values() if isinstance(definition, dict) else ():
         match settings:

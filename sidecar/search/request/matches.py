@@ -3,27 +3,16 @@
 from dataclasses import replace
 
 from sidecar.search.request.search import Search
+from sidecar.search.rewriting import query_string
 from sidecar.search.wire.jsontext import Json
-
-# The parameters of a query in the URL, and what `query_string` calls each.
-_URL_TEXTS = {
-    "q": "query",
-    "df": "default_field",
-    "analyzer": "analyzer",
-    "default_operator": "default_operator",
-}
-_URL_FLAGS = ("lenient", "analyze_wildcard")
 
 
 def full_query(search: Search) -> Json:
     """The search's query, wherever it was given. One in the URL replaces that of the body."""
-    target = search.target
-    if target.get("q") is None:
-        query: Json = search.ranking.get("query") or {"match_all": {}}
-        return query
-    texts = {option: text for name, option in _URL_TEXTS.items() if (text := target.get(name)) is not None}
-    flags = {name: target.flag(name) for name in _URL_FLAGS if target.get(name) is not None}
-    return {"query_string": texts | flags}
+    if search.target.get("q") is not None:
+        return {"query_string": query_string.settings_in(search.target)}
+    query: Json = search.ranking.get("query") or {"match_all": {}}
+    return query
 
 
 def with_query(search: Search, query: Json) -> Search:

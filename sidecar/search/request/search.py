@@ -11,6 +11,7 @@ from urllib.parse import quote
 from sidecar.errors import InvalidInput
 from sidecar.search.request.query_hint import query_words
 from sidecar.search.request.retrievers import deepened
+from sidecar.search.rewriting.query_string import URL_KEYS
 from sidecar.search.wire.jsontext import Json, encode
 from sidecar.search.wire.messages import Headers, Request, identifying
 from sidecar.search.wire.target import Target
@@ -26,8 +27,6 @@ _PAGE_ONLY = {
 }  # fmt: skip
 # What decides which matches become hits, and in what order.
 _RANKING = {"collapse", "rescore", "post_filter", "min_score", "terminate_after", "slice"}
-# The query of a search without a body.
-_URL_QUERY = {"q", "df", "analyzer", "analyze_wildcard", "default_operator", "lenient"}
 # What says where to search, and not what for.
 _PLACE = {"pit", "timeout", "search_pipeline", "runtime_mappings", "derived"}
 # Elasticsearch's ways to find hits beside `query`.
@@ -80,6 +79,10 @@ class Search:
         return any(map(_rewrites, self._request_processors))
 
     @property
+    def terminates_early(self) -> bool:
+        return str(self.target.get("terminate_after") or self.body.get("terminate_after") or 0) != "0"
+
+    @property
     def is_anonymous(self) -> bool:
         return all(_ANONYMOUS.fullmatch(name.lower()) for name, _ in identifying(self.headers))
 
@@ -126,7 +129,7 @@ class Search:
         if self.is_rewritten:
             kept = [processor for processor in self._request_processors if not _rewrites(processor)]
             body[_PIPELINE] = body[_PIPELINE] | {"request_processors": kept}
-        return replace(self, target=self.target.without(_RANKING | _URL_QUERY), body=body)
+        return replace(self, target=self.target.without(_RANKING | URL_KEYS.keys()), body=body)
 
     @cached_property
     def wrappable(self) -> bool:

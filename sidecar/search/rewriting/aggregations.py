@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Raw
 
 from sidecar.errors import InvalidInput
-from sidecar.search.rewriting.order import first_step
+from sidecar.search.rewriting.order import first_step, untyped
 from sidecar.search.rewriting.queries import Queries
 from sidecar.search.rewriting.terms import Terms, count_of
 from sidecar.search.rewriting.topic_field import FOUND_TOPICS, is_topic_field
@@ -85,9 +85,7 @@ class _Rewriter:
                 return {name: _replaced(own, {"filter": in_none}, children)}, Change(below, "missing")
             case [(kind, {"field": field} as settings)] if kind in _TYPED_AS and is_topic_field(field):
                 settings = {key: value for key, value in settings.items() if key != "precision_threshold"}
-                terms = Terms.parse(
-                    settings, children, self.queries.topic_field(field), self.queries.allowance
-                )
+                terms = Terms.parse(settings, children, self.queries.topic_field(field), self.queries.quota)
                 if kind == "terms" and self._is_piped(name, children):
                     return _piped(name, own, terms, children), Change(below, kind, terms, piped=True)
                 return {name: _replaced(own, terms.to_filters(), children)}, Change(below, kind, terms)
@@ -164,7 +162,7 @@ def restore(results: Mapping[str, Any], changes: Changes, *, typed: bool) -> Jso
     """Sibling results as the backend would give them for keyword fields. Other values stay as they came."""
     restored: Json = {}
     for key, result in results.items():
-        name = key.partition("#")[2] if typed else key
+        name = untyped(key, typed)
         if (change := changes.get(name)) is None:
             if not name.startswith(_OURS):
                 restored[key] = result
@@ -175,9 +173,8 @@ def restore(results: Mapping[str, Any], changes: Changes, *, typed: bool) -> Jso
             parts = _from_filters(parts, every, change, change.terms, typed)
         else:
             parts = _inside(parts, change.below, typed)
-        restored[f"{_TYPED_AS.get(change.kind, change.kind)}#{name}" if typed and change.kind else key] = (
-            parts
-        )
+        kind = _TYPED_AS.get(change.kind, change.kind)
+        restored[f"{kind}#{name}" if typed and kind else key] = parts
     return restored
 
 

@@ -52,6 +52,11 @@ def _sort_value(path: str, facts: Facts, typed: bool) -> Any:
     return doc_count if path == "_count" else metric_at(path, results, typed=typed)
 
 
+def untyped(key: str, typed: bool) -> str:
+    """The name of an aggregation, from its key in an answer: under `typed_keys` that is `kind#name`."""
+    return key.split("#", 1)[-1] if typed else key
+
+
 def first_step(path: str, names: Container[str]) -> str | None:
     """Which of `names` begins a path such as `name>child`, `name[key]` or `name.metric`."""
     first = re.split(r"[>\[]", path, maxsplit=1)[0]
@@ -63,7 +68,7 @@ def metric_at(path: str, results: Mapping[str, Any], *, typed: bool) -> float | 
     node: Any = msgspec.json.decode(msgspec.json.encode(results))
     metric = ""
     for step in path.removesuffix(">_count").split(">"):
-        children = {key.partition("#")[2] if typed else key: child for key, child in node.items()}
+        children = {untyped(key, typed): child for key, child in node.items()}
         name, *metrics = [step] if step in children else re.split(r"[.\[]", step.rstrip("]"), maxsplit=1)
         node, metric = children.get(name), "".join(metrics)
         if not isinstance(node, dict):

@@ -9,13 +9,13 @@ from sidecar.errors import InvalidInput
 from sidecar.search.rewriting import query_string
 from sidecar.search.rewriting.topic_field import (
     FOUND_TOPICS,
-    Allowance,
+    Quota,
     TopicField,
     is_topic_field,
     matching_regexp,
     matching_wildcard,
-    union,
 )
+from sidecar.search.wire.clauses import any_of
 from sidecar.search.wire.jsontext import Json, encode
 
 _EXACT = ("term", "terms", "match", "match_phrase")
@@ -62,7 +62,7 @@ class Queries:
     """Rewrites the queries of one search. Nothing that it is given is changed in place."""
 
     fields: Mapping[str, TopicField]  # by name. `_shoc` is among them only where a search may use it
-    allowance: Allowance
+    quota: Quota
     # The fields that were used so far, each with the labels that were asked for but are no topic of it.
     used: dict[str, list[str]] = field(default_factory=dict)
 
@@ -73,6 +73,11 @@ class Queries:
             return node
         result: Json = {}
         for kind, settings in node.items():
+            if kind == "background_filter" and query_string.fields_named({"query": settings}):
+                result[kind] = self.rewritten(
+                    {"query_string": {"query": settings}}
+                )  # the option's short form
+                continue
             names = _fields_of(kind, settings)
             result |= self._clause(kind, settings, names[0]) if names else {kind: self.rewritten(settings)}
         return result
@@ -93,7 +98,7 @@ class Queries:
 
     def _clause(self, kind: str, settings: Json, name: str) -> Json:
         if kind == "query_string" and query_string.fields_named(settings):
-            parts = query_string.to_bool(settings, self.allowance)
+            parts = query_string.to_bool(settings, self.quota)
             return self.rewritten(parts) if parts else {kind: settings}
         topics = self.topic_field(name)
         if kind in (*_UNSUPPORTED, *_OVER_FIELDS):
@@ -108,7 +113,7 @@ class Queries:
             options = settings[name] if isinstance(settings[name], dict) else {"value": settings[name]}
             labels = self._labels(kind, topics, options)
         kept = {key: options[key] for key in ("boost", "_name") if key in options}
-        return {"constant_score": {"filter": union(self.allowance.take(topics, labels).values()), **kept}}
+        return {"constant_score": {"filter": any_of(self.quota.take(topics, labels).values()), **kept}}
 
     def _labels(self, kind: str, topics: TopicField, options: Json) -> list[str]:
         if kind == "range":

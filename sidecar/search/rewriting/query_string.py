@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import Any
 
 from sidecar.errors import InvalidInput
-from sidecar.search.rewriting.topic_field import FOUND_TOPICS, Allowance, is_topic_field
+from sidecar.search.rewriting.topic_field import FOUND_TOPICS, Quota, is_topic_field
 from sidecar.search.wire.jsontext import Json, encode
 from sidecar.search.wire.target import Target
 
@@ -41,8 +41,10 @@ _BOUND = r'("(?:\\.|[^"\\])*+"|\S+)'
 _RANGE = re.compile(rf"([\[{{])\s*{_BOUND}\s+TO\s+{_BOUND}\s*([\]}}])")
 _COMPARISONS = {">=": "gte", "<=": "lte", ">": "gt", "<": "lt"}
 _OF_THE_WHOLE = ("boost", "_name", "minimum_should_match")
-_URL_KEYS = {"q": "query", "df": "default_field"} | {
-    name: name for name in ("default_operator", "analyzer", "analyze_wildcard", "lenient")
+_URL_FLAGS = ("analyze_wildcard", "lenient")
+# The parameters of a query in the URL, and what `query_string` calls each.
+URL_KEYS = {"q": "query", "df": "default_field"} | {
+    name: name for name in ("default_operator", "analyzer", *_URL_FLAGS)
 }
 
 Token = re.Match[str]
@@ -64,17 +66,23 @@ def fields_named(settings: Json) -> list[str]:
     return [*named, default] if (default := _default_field(settings)) else named
 
 
+def settings_in(target: Target) -> Json:
+    """The query that a URL gives in `q` and its kin, as the settings of a `query_string`."""
+    given = {name: target.get(name) for name in URL_KEYS if target.get(name) is not None}
+    return {URL_KEYS[name]: target.flag(name) if name in _URL_FLAGS else text for name, text in given.items()}
+
+
 def from_url(target: Target) -> tuple[Target, Json] | None:
     """A `q` parameter that names a topic field, as a query for the body, and the URL without it."""
     if FOUND_TOPICS not in f"{target.get('q')} {target.get('df')}":
         return None
-    settings = {key: value for name, key in _URL_KEYS.items() if (value := target.get(name))}
-    return (target.without(_URL_KEYS), {"query_string": settings}) if fields_named(settings) else None
+    settings = settings_in(target)
+    return (target.without(URL_KEYS), {"query_string": settings}) if fields_named(settings) else None
 
 
-def to_bool(settings: Json, allowance: Allowance) -> Json | None:
+def to_bool(settings: Json, quota: Quota) -> Json | None:
     """None if no clause is on a topic field after all, as when its name is inside a phrase."""
-    query, _ = _Parser(settings, allowance).group(None, 0)
+    query, _ = _Parser(settings, quota).group(None, 0)
     of_the_whole = {key: settings[key] for key in _OF_THE_WHOLE if key in settings}
     return {"bool": query["bool"] | of_the_whole} if query else None
 
@@ -95,9 +103,9 @@ def _default_field(settings: Json) -> str | None:
 
 
 class _Parser:
-    def __init__(self, settings: Json, allowance: Allowance) -> None:
+    def __init__(self, settings: Json, quota: Quota) -> None:
         self._text: str = settings["query"]
-        self._tokens, self._allowance = _tokens(self._text), allowance
+        self._tokens, self._quota = _tokens(self._text), quota
         self._settings = {key: value for key, value in settings.items() if key not in _OF_THE_WHOLE}
         self._default_field = _default_field(settings)
         self._requires_all = str(settings.get("default_operator")).upper() == "AND"
@@ -127,7 +135,7 @@ class _Parser:
             if isinstance(query, str):
                 text = f"{field}:({query})" if field else query
                 query = {"query_string": self._settings | {"query": text}}
-                self._allowance.spend(len(encode(query)))
+                self._quota.spend(len(encode(query)))
             occurs.setdefault(clause.occur, []).append(query)
         return {"bool": occurs}, token
 

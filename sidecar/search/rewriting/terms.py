@@ -11,7 +11,8 @@ from msgspec import Raw
 from sidecar.errors import InvalidInput
 from sidecar.search.rewriting.order import KEY_PATHS, Order, in_order, parse_order
 from sidecar.search.rewriting.queries import as_label
-from sidecar.search.rewriting.topic_field import Allowance, TopicField, matching_regexp, union
+from sidecar.search.rewriting.topic_field import Quota, TopicField, matching_regexp
+from sidecar.search.wire.clauses import any_of, none_of
 from sidecar.search.wire.jsontext import Json
 
 # These tune how the backend gathers terms from shards, and change nothing about topics.
@@ -33,7 +34,7 @@ class Terms:
     shows_error: bool
 
     @staticmethod
-    def parse(settings: Json, children: Json, topics: TopicField, allowance: Allowance) -> "Terms":
+    def parse(settings: Json, children: Json, topics: TopicField, quota: Quota) -> "Terms":
         if unknown := settings.keys() - _KEYS:
             raise InvalidInput(f"An aggregation on [{topics.name}] cannot take [{min(unknown)[:100]}].")
         missing = [as_label(settings["missing"])] if "missing" in settings else []
@@ -43,10 +44,10 @@ class Terms:
         if "exclude" in settings:
             excluded = set(_listed(labels, settings["exclude"]))
             labels = [label for label in labels if label not in excluded]
-        filters: Json = dict(allowance.take(topics, [label for label in labels if label in topics.topics]))
+        filters: Json = dict(quota.take(topics, [label for label in labels if label in topics.topics]))
         for label in set(missing).intersection(labels):
-            in_none = {"bool": {"must_not": list(allowance.take(topics, topics.topics).values())}}
-            filters[label] = union([filters[label], in_none]) if label in filters else in_none
+            in_none = none_of(quota.take(topics, topics.topics).values())
+            filters[label] = any_of([filters[label], in_none]) if label in filters else in_none
         return Terms(
             filters,
             _whole(settings, "size", default=10, least=1),

@@ -31,9 +31,8 @@ class TopicField:
 
     name: str
     topics: Mapping[str, Raw]  # by label
-    subtopics: Mapping[str, Raw] = field(
-        default_factory=dict
-    )  # a query may name these, but they get no bucket
+    # A query may name these, but they get no bucket.
+    subtopics: Mapping[str, Raw] = field(default_factory=dict)
     indices: tuple[str, ...] = ()  # for which the field is listed
 
     @staticmethod
@@ -52,7 +51,7 @@ class TopicField:
         return self.topics[label] if label in self.topics else self.subtopics[label]
 
 
-class Allowance:
+class Quota:
     """A short request can name long queries many times, so what they may add to it is limited."""
 
     def __init__(self, size: int) -> None:
@@ -73,11 +72,6 @@ class Allowance:
             )
         hold(2 * size)
         check_time()
-
-
-def union(queries: Iterable[Raw | Json]) -> Json:
-    should = list(queries)
-    return {"bool": {"should": should}} if should else {"match_none": {}}
 
 
 def matching_regexp(labels: Iterable[str], regexp: str, *, any_case: bool = False) -> list[str]:

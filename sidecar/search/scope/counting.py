@@ -15,8 +15,8 @@ from sidecar.search.request.search import Search
 from sidecar.search.scope.estimates import estimated
 from sidecar.search.scope.learning import RuledTopic
 from sidecar.search.scope.models import Model
-from sidecar.search.scope.rules import none_of
 from sidecar.search.scope.sampling import thinned
+from sidecar.search.wire.clauses import none_of
 from sidecar.search.wire.jsontext import Json
 
 # Matches for each second of the time budget. They are fixed, so that a search is counted the same way
@@ -24,7 +24,7 @@ from sidecar.search.wire.jsontext import Json
 _COUNTED_EXACTLY = 50_000
 _COUNTED_FOR_AN_ESTIMATE = 5_000
 _ESTIMATE_PER_LOOKUP = 2  # an estimate takes about twice as long as finding the words in the sample did
-_PATIENCE = (0.5, 0.8)  # with the count, before that of the sample stands in
+_PATIENCE = (0.5, 0.8)  # see `Fetcher.with_fallback`
 
 
 async def count(job: Job, model: Model, matches: Search, total: int) -> Computed:

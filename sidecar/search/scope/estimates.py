@@ -13,6 +13,7 @@ from sidecar.search.answer.buckets import Bucket
 from sidecar.search.answer.sub_aggregations import Computed
 from sidecar.search.request.aggregation import Aggregation
 from sidecar.search.rewriting.aggregations import children_of
+from sidecar.search.rewriting.order import untyped
 from sidecar.search.wire.jsontext import Json, encode, members
 
 _STANDARD_ERRORS = 3
@@ -80,7 +81,7 @@ class _Scale:
         """Scale the members of `written` that answer the sibling aggregations in `definitions`."""
         scaled = dict(written)
         for key, result in written.items():
-            name = key.partition("#")[2] if self.typed else key
+            name = untyped(key, self.typed)
             if name in definitions and name not in ("key", "meta") and bytes(result)[:1] == b"{":
                 totals = _totals(definitions[name], definitions)
                 scaled[key] = self._node(result, totals, children_of(definitions[name]))

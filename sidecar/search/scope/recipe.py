@@ -21,8 +21,8 @@ from sidecar.search.scope.background import Background, compare, shortlisted
 from sidecar.search.scope.choice import ranks_by_text
 from sidecar.search.scope.learning import RuledTopic
 from sidecar.search.scope.models import Model, Models
-from sidecar.search.scope.rules import none_of, within
 from sidecar.search.scope.sampling import entries_held, shuffled, take_census
+from sidecar.search.wire.clauses import all_of, none_of
 from sidecar.search.wire.jsontext import Json
 
 _NOT_WRAPPABLE = "A vector or hybrid search has no fixed set of matches, so the topics describe its top hits."
@@ -35,7 +35,9 @@ _UNSEARCHABLE = (
 async def find_in_scope(job: Job, fields: Fields, models: Models) -> Topics:
     """Choose the scope, and find the topics that way."""
     options, ranked = job.aggregation.options, ranks_by_text(job.search, fields)
-    if options.scope == "top" or (options.scope == "auto" and ranked and not options.needs_rules):
+    # Whoever sets `terminate_after` wants to spare the cluster a pass over every match.
+    wants_top = ranked or job.search.terminates_early
+    if options.scope == "top" or (options.scope == "auto" and wants_top and not options.needs_rules):
         return await find_in_window(_scoped(job, "top"), fields)
     if not job.search.wrappable:
         return await find_in_window(_scoped(job, "top"), fields, [_NOT_WRAPPABLE])
@@ -117,7 +119,7 @@ class _Writer:
                 written.append(replace(bucket, filter=none_of(queries.values()), details=details))
             elif bucket.doc_count >= options.min_doc_count:
                 topic = by_id[bucket.id]
-                query = within(parent, queries[topic.id]) if parent else queries[topic.id]
+                query = all_of([parent, queries[topic.id]]) if parent else queries[topic.id]
                 details |= {"rule": topic.rule} if options.rules else {}
                 subtopics = self.buckets(bucket.subtopics, topic.subtopics, query)
                 written.append(replace(bucket, filter=query, subtopics=subtopics, details=details))

@@ -1,16 +1,17 @@
 """A topic as weighted words with a threshold, and the query that selects its documents."""
 
-from collections.abc import Iterable, Sequence
-from typing import Annotated, Any
+from collections.abc import Sequence
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from sidecar.search.fetch.fields import at_path
+from sidecar.search.wire.clauses import any_of
+from sidecar.search.wire.jsontext import Json
 
 MAX_ENTRIES = 200
 MAX_WEIGHT = 20
 
-Query = dict[str, Any]
 Entry = Annotated[str, Meta(min_length=1, max_length=2_000)]
 Weight = Annotated[int, Meta(ge=-MAX_WEIGHT, le=MAX_WEIGHT)]
 
@@ -31,7 +32,7 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
     words: Annotated[dict[Entry, Weight], Meta(max_length=MAX_ENTRIES)]
     threshold: Annotated[int, Meta(ge=1, le=100)] = 1
 
-    def to_query(self, fields: Sequence[TextField]) -> Query:
+    def to_query(self, fields: Sequence[TextField]) -> Json:
         """Scores cannot be negative, so the query multiplies powers of two where the rule adds.
 
         Only the outer query counts towards the backend's limit on clauses. Each function's filter
@@ -51,7 +52,7 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
         }
 
 
-def holding(entry: str, fields: Sequence[TextField]) -> Query:
+def holding(entry: str, fields: Sequence[TextField]) -> Json:
     """The documents that hold any word or phrase of the entry, as each field's own analyser reads it."""
     # In quotes, a word that the analyser splits, as it may Chinese, still has to occur in one piece.
     phrases = entry.replace('"', " ").replace("\\", " ").split(",")
@@ -62,18 +63,3 @@ def holding(entry: str, fields: Sequence[TextField]) -> Query:
         query = {"simple_query_string": {"query": text, "fields": names, "lenient": True}}
         clauses.append(at_path(path, query, ((path, indices),) if path else ()))
     return any_of(clauses)
-
-
-def any_of(queries: Sequence[Query]) -> Query:
-    if len(queries) == 1:
-        return queries[0]
-    return {"bool": {"should": list(queries), "minimum_should_match": 1}} if queries else {"match_none": {}}
-
-
-def within(parent: Query, query: Query) -> Query:
-    """A subtopic's rule only tells it from the rest of its parent."""
-    return {"bool": {"filter": [parent, query]}}
-
-
-def none_of(queries: Iterable[Query]) -> Query:
-    return {"bool": {"must_not": list(queries)}}

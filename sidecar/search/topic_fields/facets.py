@@ -4,22 +4,26 @@ A facet's values must stay while the user chooses among them and among other fac
 decides the topics. A `filter` aggregation around them only narrows their counts, as it does for any field.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import msgspec
 from msgspec import Raw
 
 from sidecar.errors import InvalidInput
-from sidecar.search.request.aggregation import is_shoc
+from sidecar.search.request.aggregation import is_shoc, source_of
 from sidecar.search.rewriting.aggregations import children_of, parts_of, with_children
-from sidecar.search.rewriting.order import KEY_PATHS
+from sidecar.search.rewriting.order import KEY_PATHS, first_step, untyped
 from sidecar.search.rewriting.queries import topic_fields_in
+from sidecar.search.rewriting.terms import count_of
 from sidecar.search.rewriting.topic_field import FOUND_TOPICS, TopicField
+from sidecar.search.wire.clauses import all_of
 from sidecar.search.wire.jsontext import Json, encode
 
 _INSIDE = "in_filter"  # the sub-aggregation that counts a topic's documents within the surrounding filters
+_BUCKET_PIPELINES = {"bucket_script", "bucket_selector", "bucket_sort"}
 _BUCKETS = msgspec.json.Decoder(list[dict[str, Raw]])
 
 
@@ -30,27 +34,42 @@ class Facet:
     path: tuple[str, ...]  # the names of those aggregations, and then its own
     name: str  # at the top level
     narrowed: bool  # false if the filters select everything
+    pipelines: tuple[str, ...]  # the siblings that read it, and so moved with it
+
+    def moved_name(self, pipeline: str) -> str:
+        return f"{self.name}/{pipeline}"
 
 
 def to_top_level(body: Json, most: int) -> tuple[Json, list[Facet]]:
     facets: list[Facet] = []
     moved: Json = {}
 
+    def move(siblings: Json, path: tuple[str, ...], filters: list[Json]) -> Facet:
+        if len(facets) == most:
+            raise InvalidInput(f"A request may hold at most {most} [shoc] aggregations. Send several.")
+        own = path[-1]
+        name = "/".join(path) if own in children_of(body) or own in moved else own
+        pipelines = tuple(each for each in siblings if source_of(siblings[each], [own]))
+        facets.append(facet := Facet(path, name, bool(filters), pipelines))
+        moved[name] = _counted_within(siblings[own], filters) if filters else siblings[own]
+
+        def moved_path(old: str) -> str:
+            onwards = old.removeprefix(own).partition(">")
+            rest = _path_inside(onwards[2], children_of(moved[name])) if filters else onwards[2]
+            return f"{name}{onwards[0]}>{rest}"
+
+        moved.update({facet.moved_name(each): _with_paths(siblings[each], moved_path) for each in pipelines})
+        return facet
+
     def without_facets(definition: Any, path: tuple[str, ...], filters: list[Json]) -> Any:
         if not isinstance(definition, dict) or "filter" not in definition or not children_of(definition):
             return definition
         if definition["filter"] != {"match_all": {}}:
             filters = [*filters, definition["filter"]]
-        kept = {}
-        for name, child in children_of(definition).items():
-            if not is_shoc(child):
-                kept[name] = without_facets(child, (*path, name), filters)
-                continue
-            if len(facets) == most:
-                raise InvalidInput(f"A request may hold at most {most} [shoc] aggregations. Send several.")
-            free = name not in children_of(body) and name not in moved
-            facets.append(Facet((*path, name), name if free else "/".join([*path, name]), bool(filters)))
-            moved[facets[-1].name] = _counted_within(child, filters) if filters else child
+        children = children_of(definition)
+        own = [move(children, (*path, name), filters) for name in children if is_shoc(children[name])]
+        gone = {name for facet in own for name in (facet.path[-1], *facet.pipelines)}
+        kept = {n: without_facets(each, (*path, n), filters) for n, each in children.items() if n not in gone}
         return with_children(definition, kept)
 
     siblings = {name: without_facets(child, (name,), []) for name, child in children_of(body).items()}
@@ -58,21 +77,61 @@ def to_top_level(body: Json, most: int) -> tuple[Json, list[Facet]]:
 
 
 def _counted_within(definition: Json, filters: list[Json]) -> Json:
-    inside = with_children({"filter": {"bool": {"filter": filters}}}, children_of(definition))
-    if isinstance(terms := definition.get("terms"), dict) and "order" in terms:
-        criteria = terms["order"] if isinstance(terms["order"], list) else [terms["order"]]
-        order = [
-            {_path_inside(path): way for path, way in criterion.items()}
-            if isinstance(criterion, dict)
-            else criterion
-            for criterion in criteria
-        ]
-        definition = definition | {"terms": terms | {"order": order}}
-    return with_children(definition, {_INSIDE: inside})
+    """Each topic gets the filters as a sub-aggregation, and the caller's own go under that."""
+    match definition:
+        case {"shoc": {"background_filter": _}} | {"meta": {"shoc": {"background_filter": _}}}:
+            raise InvalidInput(
+                "[background_filter] compares the matches of the query, so its aggregation cannot stand "
+                "under a [filter]. Move that filter into the query."
+            )
+    children = children_of(definition)
+    # These act on a list of buckets, which a `filter` does not have.
+    pipelines = {
+        name: child
+        for name, child in children.items()
+        if isinstance(child, dict) and not _BUCKET_PIPELINES.isdisjoint(child)
+    }
+    inward = partial(_path_inside, beside=pipelines)
+    if isinstance(terms := definition.get("terms"), dict):
+        order = terms.get("order", [] if pipelines else {"_count": "desc"})
+        definition = definition | {"terms": terms | {"order": _with_sort_paths(order, inward)}}
+    others = {name: child for name, child in children.items() if name not in pipelines}
+    inside = with_children({"filter": all_of(filters)}, others)
+    beside = {name: _with_paths(pipeline, inward) for name, pipeline in pipelines.items()}
+    return with_children(definition, {_INSIDE: inside} | beside)
 
 
-def _path_inside(path: str) -> str:
-    return path if path in KEY_PATHS else f"{_INSIDE}>{path}".removesuffix(">_count")
+def _path_inside(path: str, beside: Container[str]) -> str:
+    """`beside` are the aggregations that stay outside the filters."""
+    return path if path in KEY_PATHS or first_step(path, beside) else f"{_INSIDE}>{path}"
+
+
+def _with_paths(pipeline: Json, changed: Callable[[str], str]) -> Json:
+    def paths(written: Any) -> Any:
+        if isinstance(written, dict):
+            return {variable: paths(path) for variable, path in written.items()}
+        if isinstance(written, list):
+            return list(map(paths, written))
+        return changed(written) if isinstance(written, str) else written
+
+    def setting(key: str, written: Any) -> Any:
+        if key == "sort":
+            return _with_sort_paths(written, changed)
+        return paths(written) if key == "buckets_path" else written
+
+    return pipeline | {
+        kind: {key: setting(key, written) for key, written in settings.items()}
+        for kind, settings in pipeline.items()
+        if kind != "meta" and isinstance(settings, dict)
+    }
+
+
+def _with_sort_paths(order: Any, changed: Callable[[str], str]) -> Any:
+    if isinstance(order, list):
+        return [_with_sort_paths(criterion, changed) for criterion in order]
+    if isinstance(order, dict):
+        return {changed(path): direction for path, direction in order.items()}
+    return changed(order) if isinstance(order, str) else order
 
 
 def put_back(results: Json, facet: Facet, *, typed: bool) -> Json:
@@ -87,10 +146,13 @@ def put_back(results: Json, facet: Facet, *, typed: bool) -> Json:
         parent = parent[wrapper + name]
     if facet.narrowed:
         found = _narrowed(parts_of(found), typed)
-        counted = sum(_number(bucket["doc_count"]) for bucket in found["buckets"])
-        not_looked_at = min(_number(found["sum_other_doc_count"]), _number(parent["doc_count"]) - counted)
-        found["sum_other_doc_count"] = max(not_looked_at, 0)
+        uncounted = count_of(parent) - sum(map(count_of, found["buckets"]))
+        found["sum_other_doc_count"] = max(min(int(bytes(found["sum_other_doc_count"])), uncounted), 0)
     parent[terms + facet.path[-1]] = found
+    pipelines = {facet.moved_name(name): name for name in facet.pipelines}
+    for key in list(results):
+        if (moved := untyped(key, typed)) in pipelines:
+            parent[key.removesuffix(moved) + pipelines[moved]] = results.pop(key)
     return results
 
 
@@ -99,13 +161,9 @@ def _narrowed(result: Json, typed: bool) -> Json:
     buckets = []
     for bucket in _BUCKETS.decode(result["buckets"]):
         below, counted = parts_of(bucket.pop(subtopics)), parts_of(bucket.pop(inside))
-        if _number(counted["doc_count"]):
+        if count_of(counted):
             buckets.append(bucket | counted | {subtopics: _narrowed(below, typed)})
     return result | {"buckets": buckets}
-
-
-def _number(value: Raw) -> int:
-    return int(bytes(value))
 
 
 def unchosen(query: Any) -> Any:
@@ -113,7 +171,7 @@ def unchosen(query: Any) -> Any:
     if FOUND_TOPICS not in topic_fields_in(query):
         return query
     conditions = list(_other_conditions(query))
-    return {"bool": {"filter": conditions}} if len(conditions) > 1 else next(iter(conditions), None)
+    return all_of(conditions) if len(conditions) > 1 else next(iter(conditions), None)
 
 
 def _other_conditions(query: Any) -> Iterator[Any]:

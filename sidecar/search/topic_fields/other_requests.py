@@ -8,7 +8,7 @@ from sidecar.search.request.recognition import Endpoint, Recognised
 from sidecar.search.resources.threads import offload
 from sidecar.search.rewriting import query_string
 from sidecar.search.rewriting.queries import Queries
-from sidecar.search.rewriting.topic_field import Allowance
+from sidecar.search.rewriting.topic_field import Quota
 from sidecar.search.topic_fields import listing
 from sidecar.search.wire.bodies import check_rewritable, headers_for_backend
 from sidecar.search.wire.jsontext import UNREADABLE, Json, check_depth, encode
@@ -53,7 +53,7 @@ def _plain(request: Request, body: Json, config: SearchConfig) -> Request:
     check_depth(body, config.limits.json_depth)
     if moved := query_string.from_url(Target.parse(request.target)):
         request, body = replace(request, target=str(moved[0])), body | {"query": moved[1]}
-    queries = Queries(config.topic_fields, Allowance(config.limits.body_size))
+    queries = Queries(config.topic_fields, Quota(config.limits.body_size))
     return with_body(request, encode(queries.rewritten(body)))
 
 

@@ -19,7 +19,7 @@ from sidecar.search.resources.threads import SMALL_INPUT, offload
 from sidecar.search.rewriting import aggregations, query_string
 from sidecar.search.rewriting.aggregations import Changes, parts_of
 from sidecar.search.rewriting.queries import Queries
-from sidecar.search.rewriting.topic_field import FOUND_TOPICS, Allowance, TopicField
+from sidecar.search.rewriting.topic_field import FOUND_TOPICS, Quota, TopicField
 from sidecar.search.topic_fields import facets
 from sidecar.search.topic_fields.facets import Facet
 from sidecar.search.topic_fields.other_requests import for_reading, pass_on, with_body
@@ -118,13 +118,13 @@ def _plan(
     target = Target.parse(request.target)
     if isinstance(only := asking.get(0), dict) and (moved := query_string.from_url(target)):
         target, asking[0] = moved[0], only | {"query": moved[1]}
-    allowance, rewrites = Allowance(config.limits.body_size), {}
+    quota, rewrites = Quota(config.limits.body_size), {}
     for position, body in list(asking.items()):
         if isinstance(body, InvalidInput):
             continue
         try:
             topics = _found_field(found[position], recognised) if position in found else _NOTHING_FOUND
-            rewrite = _rewrite(body, config, topics, allowance)
+            rewrite = _rewrite(body, config, topics, quota)
         except InvalidInput as error:
             asking[position] = error
             continue
@@ -145,12 +145,12 @@ def _plan(
     return Plan(replace(split, items=items, refusals=split.refusals | dict(failures)), rewrites, restores)
 
 
-def _rewrite(body: Json, config: SearchConfig, found: TopicField, allowance: Allowance) -> Rewrite | None:
+def _rewrite(body: Json, config: SearchConfig, found: TopicField, quota: Quota) -> Rewrite | None:
     """None if the search needs no change."""
     check_depth(body, config.limits.json_depth)
     flat, moved = facets.to_top_level(body, config.limits.aggregations)
-    queries = Queries(config.topic_fields, allowance)
-    in_filter = Queries({**config.topic_fields, FOUND_TOPICS: found}, allowance)
+    queries = Queries(config.topic_fields, quota)
+    in_filter = Queries({**config.topic_fields, FOUND_TOPICS: found}, quota)
     plain, changes = aggregations.rewrite(flat, queries, in_filter)
     if not (moved or queries.used or in_filter.used):
         return None

@@ -110,6 +110,12 @@ def test_sorting_and_paging_leave_the_topics_alone(sidecar_url, library, query):
     assert topics_of(search(sidecar_url, f"/{library}/_search", paged)) == topics_of(plain)
 
 
+@pytest.mark.parametrize(("parameters", "body"), [("?terminate_after=20", {}), ("", {"terminate_after": 20})])
+def test_a_search_that_stops_early_is_not_counted_to_its_end(sidecar_url, library, parameters, body):
+    answer = search(sidecar_url, f"/{library}/_search{parameters}", with_topics(body))
+    assert report_of(answer).items() >= {"scope": "top", "sampled": answer["hits"]["total"]["value"]}.items()
+
+
 def test_a_topic_can_be_clustered_in_turn(sidecar_url, backend_url, library):
     largest = topics_of(search(sidecar_url, f"/{library}/_search", with_topics(EVERYTHING, **SAMPLE)))[0]
     within = with_topics({"post_filter": filter_of(largest)}, window_size=60)

@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sidecar.search.scope.rules import MAX_ENTRIES, MAX_WEIGHT, Rule, TextField, none_of
+from sidecar.search.scope.rules import MAX_ENTRIES, MAX_WEIGHT, Rule, TextField
 from sidecar.search.scope.weights import fit_rule, margins
+from sidecar.search.wire.clauses import none_of
 from tests.search.corpus import SIZE, documents
 from tests.search.scope.checking import counted
 
