@@ -1,10 +1,17 @@
-"""Excel workbooks."""
+"""Workbooks of Excel and LibreOffice."""
 
 import io
 import re
 from datetime import date, time
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from sidecar.errors import InvalidInput
 from sidecar.ingest.readers.tables import Row, read_table
@@ -23,14 +30,15 @@ def read_workbook(raw: bytes, layout: Layout) -> Contents:
                 else _main_sheet(workbook, contents.notes)
             )
     except CalamineError as error:
-        raise InvalidInput(f"This workbook cannot be read: {error}. Save it again as XLSX or CSV.") from None
+        cause = str(error).rstrip(".")
+        raise InvalidInput(f"This workbook cannot be read: {cause}. Save it again as XLSX or CSV.") from None
     values = sheet.to_python(skip_empty_area=False)
     # Numbers are spelled with a point below, but a number that was typed as text may follow any custom.
     typed = (value for row in values for value in row if isinstance(value, str))
     contents.decimal_point = not any(map(_MAYBE_THOUSANDS.fullmatch, typed))
     cells = [[_text(value) for value in row] for row in values]
     # A cell merged downwards speaks for each of its rows.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+    for (top, left), (bottom, _) in _merged_cells(sheet):
         for row in cells[top + 1 : bottom + 1]:
             row[left : left + 1] = cells[top][left : left + 1]
     read_table(
@@ -42,13 +50,27 @@ def read_workbook(raw: bytes, layout: Layout) -> Contents:
 def _named_sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
     if name not in workbook.sheet_names:
         raise InvalidInput(f"There is no sheet {name!r}. The sheets are: {', '.join(workbook.sheet_names)}.")
-    return workbook.get_sheet_by_name(name, load_merged_cells=True)
+    return _sheet(workbook, name)
+
+
+def _sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return workbook.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return workbook.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _merged_cells(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+    try:
+        return sheet.merged_cell_ranges or []
+    except MergedCellsNotSupported:  # in ODS and XLSB
+        return []
 
 
 def _main_sheet(workbook: CalamineWorkbook, notes: list[str]) -> CalamineSheet:
     """The one that dwarfs the others, which are then a cover or a legend."""
     visible = [
-        workbook.get_sheet_by_name(each.name, load_merged_cells=True)
+        _sheet(workbook, each.name)
         for each in workbook.sheets_metadata
         if each.visible == SheetVisibleEnum.Visible and each.typ == SheetTypeEnum.WorkSheet
     ]

@@ -11,8 +11,8 @@ _UP_TO_THE_LAST_SENTENCE = re.compile(r".*\s[^\W\d_A-Z]++[.?!](?=\s)")
 # The line "-- " is the standard way to begin a signature.
 _DELIMITED = re.compile(r"\n-- ?\n(?:(?s:.){0,400}+\Z|\s*+(?:.*\S.*+\n?){1,8}+)")
 _BLANK_LINE = re.compile(r"\n[ \t]*+\n")
-_PHONE_NUMBER = re.compile(r"\d{3}[-. ]\d{4}|\+\d\d[ (]")
-_LAST_WORD_OF_A_SENTENCE = re.compile(r"(?:(?<!\S)[^\W\d_A-Z]++[.?!]++|[。？！])\W*+$")
+_PHONE_NUMBER = re.compile(r"[0-9+](?:\d\d[-. ]\d{4}|(?<=\+)\d\d[ (])")
+_LAST_WORD_OF_A_SENTENCE = re.compile(r"(?:[^\W\d_A-Z]++[.?!]|.*[。？！])\W*+")
 # A list, a figure or an error message may end a ticket, and is then its subject.
 _SIGN_OF_CONTENT = re.compile(r"[\d:;=•]|[^\W_]{17}|^\s*+[-*] .*\n\s*+[-*] ", re.MULTILINE)
 _MOST_LINES = 10
@@ -23,8 +23,12 @@ _LONGEST_LINE = 120
 def is_prose(text: str) -> bool:
     """Names, job titles and addresses have few words in lower case."""
     words = text.split()
-    plain = [word for word in words if word[0].isalpha() and not word[0].isupper() and "@" not in word]
-    return (len(plain) > 3 and 3 * len(plain) > len(words)) or "。" in text
+    plain = 0
+    for word in words:
+        plain += word[0].isalpha() and not word[0].isupper() and "@" not in word
+        if plain > 3 and 3 * plain > len(words):
+            return True
+    return "。" in text
 
 
 def without_greeting_and_signature(message: str) -> str:
@@ -79,9 +83,9 @@ def is_finished(text: str) -> bool:
 def _is_body(line: str) -> bool:
     if len(line) > _LONGEST_LINE:
         return True
-    return bool(
-        line and (is_prose(line) or _LAST_WORD_OF_A_SENTENCE.search(line[-25:]))
-    ) and not _has_contact(line)
+    if not line.strip() or _has_contact(line):
+        return False
+    return bool(_LAST_WORD_OF_A_SENTENCE.fullmatch(line.rsplit(maxsplit=1)[-1])) or is_prose(line)
 
 
 def _has_contact(text: str) -> bool:

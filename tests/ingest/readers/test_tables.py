@@ -1,5 +1,6 @@
 import csv
 import io
+import zipfile
 from datetime import date, datetime
 
 import pytest
@@ -195,6 +196,19 @@ def test_workbook_cells_are_spelled_as_in_csv():
 def test_a_cell_merged_downwards_fills_its_rows():
     raw = as_xlsx(merge="A2:A3", Sheet=[["team", "text"], ["Network", "a"], [None, "b"]])
     assert [row["team"] for row in fields(raw)] == ["Network", "Network"]
+
+
+def test_a_libreoffice_workbook_is_read():
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = "".join(
+        f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>" for row in TABLE[:3]
+    )
+    raw = io.BytesIO()
+    with zipfile.ZipFile(raw, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="Tickets">{rows}</table:table>')
+    assert fields(raw.getvalue()) == RECORDS[:2]
 
 
 def test_like_sheets_need_a_choice():
