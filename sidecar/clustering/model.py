@@ -9,7 +9,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from sidecar.clustering.documents import Documents
-from sidecar.clustering.methods.grouping import CountedHits, Placement
+from sidecar.clustering.methods.grouping import CountedHits, Grouping, Placement
 from sidecar.clustering.sample import Hits, Reading
 from sidecar.clustering.terms.counts import count_words, find_keys
 
@@ -33,17 +33,8 @@ class NamedGroup(NamedTuple):
     children: tuple["NamedGroup", ...]
 
 
-def tree_of(parents: list[int], labels: dict[int, Label]) -> tuple[NamedGroup, ...]:
-    """The labelled groups at the top, each with those beneath it."""
-    children: defaultdict[int, list[NamedGroup]] = defaultdict(list)
-    # Children come after their parents, so from the last group back each one's children are ready.
-    for group in sorted(labels, reverse=True):
-        children[parents[group]].append(NamedGroup(group, labels[group], tuple(children[group])))
-    return tuple(children[-1])
-
-
 def counted(hits: Hits, muted: NDArray[np.uint64]) -> CountedHits:
-    return CountedHits(hits.tokens, count_words(hits.tokens, muted), hits.embeddings, hits.fingerprints)
+    return CountedHits(hits.tokens, count_words(hits.tokens, muted), hits.embeddings)
 
 
 class Model(Struct, frozen=True):
@@ -53,6 +44,29 @@ class Model(Struct, frozen=True):
     place: Callable[[CountedHits], Placement]
     fingerprints: NDArray[np.uint64]  # of the sample, ascending
     sample: Placement
+
+    @staticmethod
+    def of(
+        grouping: Grouping,
+        labels: dict[int, Label],
+        reading: Reading,
+        muted: NDArray[np.uint64],
+        fingerprints: NDArray[np.uint64],
+    ) -> "Model":
+        """Only the labelled groups get a column, since every hit that is folded in takes a row."""
+        groups, place = sorted(labels), grouping.place
+        children: defaultdict[int, list[NamedGroup]] = defaultdict(list)
+        # Children come after their parents, so from the last group back each one's children are ready.
+        for column, group in reversed(list(enumerate(groups))):
+            children[grouping.parents[group]].append(
+                NamedGroup(column, labels[group], tuple(children[group]))
+            )
+
+        def narrowed(placed: Placement) -> Placement:
+            return Placement(placed.strengths[:, groups], placed.coordinates)
+
+        roots, sample = tuple(children[-1]), narrowed(grouping.sample)
+        return Model(roots, reading, muted, lambda hits: narrowed(place(hits)), fingerprints, sample)
 
     def fold_in(self, documents: Documents) -> tuple[Placement, NDArray[np.bool_]]:
         """The hits' places, and which of the hits are copies of sampled ones."""

@@ -13,7 +13,7 @@ from sidecar.clustering.fold_in import FoldIn
 from sidecar.clustering.methods import orthogonal, signature
 from sidecar.clustering.methods.grouping import CountedHits, Grouping
 from sidecar.clustering.methods.rotated import method as rotated
-from sidecar.clustering.model import Model, counted, tree_of
+from sidecar.clustering.model import Model, counted
 from sidecar.clustering.naming.candidates import find_candidates
 from sidecar.clustering.naming.keywords import find_keywords, weighed_by_meaning
 from sidecar.clustering.naming.labels import Labeller
@@ -86,19 +86,21 @@ def fit(
         check_time()
 
         words = hits.words.shared()
-        table = Contingency.of(grouping, words, len(tokens.keys))
+        table = Contingency.of(grouping, words)
         groups = worth_naming(grouping, table, sample.weights, options)
-        keywords = find_keywords(words, grouping, table, groups)
+        keywords = find_keywords(words, grouping, table, groups, hits.are_long)
         if word_vectors and grouping.centres is not None:
             keywords = weighed_by_meaning(keywords, tokens, grouping.centres, word_vectors)
         candidates = find_candidates(tokens, words, keywords)
-        labeller = Labeller(tokens, words, table, frozenset(muted.tolist()), _excluded_labels(options))
+        labeller = Labeller(
+            tokens, words, table, frozenset(muted.tolist()), _excluded_labels(options), hits.are_long
+        )
         # What must not name a group must not hold it together either, so its hits are grouped anew.
         if not (to_mute := labeller.excluded_words(candidates)):
             break
 
-    roots = tree_of(grouping.parents, labeller.label_groups(candidates))
-    return Model(roots, reading, muted, grouping.place, hits.fingerprints, grouping.sample), sample.places
+    labels = labeller.label_groups(candidates)
+    return Model.of(grouping, labels, reading, muted, sample.hits.fingerprints), sample.places
 
 
 def _group(

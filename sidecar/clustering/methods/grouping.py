@@ -9,12 +9,18 @@ from numpy.typing import NDArray
 from sidecar.clustering.terms.counts import TermCounts
 from sidecar.text.tokens import Tokens
 
+LONG_TEXT_TOKENS = 80  # in a hit, on average
+
 
 class CountedHits(Struct, frozen=True):
     tokens: Tokens
     words: TermCounts
     embeddings: NDArray[np.float32] | None  # (hits, dimensions) from `vector_field`
-    fingerprints: NDArray[np.uint64]
+
+    @property
+    def are_long(self) -> bool:
+        """Whether they are whole documents rather than titles or snippets."""
+        return len(self.tokens.keys) > LONG_TEXT_TOKENS * self.tokens.hit_count
 
 
 class Placement(Struct, frozen=True):

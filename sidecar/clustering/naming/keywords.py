@@ -43,9 +43,9 @@ class Keywords(Struct, frozen=True):
 
 
 def find_keywords(
-    words: TermCounts, grouping: Grouping, table: Contingency, groups: NDArray[np.intp]
+    words: TermCounts, grouping: Grouping, table: Contingency, groups: NDArray[np.intp], has_long_texts: bool
 ) -> Keywords:
-    scores = _score_words(words, grouping, table, groups)
+    scores = _score_words(words, grouping, table, groups, has_long_texts)
     if grouping.word_weights is not None:
         # The published methods take the words that lead their vectors. Our own score only settles ties.
         scores = (grouping.word_weights[groups] + scores / (1000 * table.sizes[-1])) * (scores > 0)
@@ -75,7 +75,7 @@ def weighed_by_meaning(
 
 
 def _score_words(
-    words: TermCounts, grouping: Grouping, table: Contingency, groups: NDArray[np.intp]
+    words: TermCounts, grouping: Grouping, table: Contingency, groups: NDArray[np.intp], has_long_texts: bool
 ) -> NDArray[np.float32]:
     """(groups, words): how much of the group is about a word, and how much of the word is in the group."""
     # A hit is the more about a word if it has it in its title or uses it again.
@@ -85,7 +85,7 @@ def _score_words(
     inside = table.counts[groups]
     precision = inside / (table.counts[table.parents[groups]] + 1)
     scores: NDArray[np.float32] = recall * precision**PRECISION_POWER * (inside >= MIN_HITS)
-    if table.has_long_texts and len(words.keys):
+    if has_long_texts and len(words.keys):
         # A word that is a subject is used again wherever it is used at all, unlike "thing" or "already".
         burstiness = np.add.reduceat(salience, words.starts[:-1]) / (words.hit_counts + 1)
         scores *= burstiness**BURSTINESS_POWER

@@ -40,6 +40,7 @@ class Labeller(Struct, frozen=True):
     table: Contingency
     muted: Words
     excluded: Patterns
+    has_long_texts: bool
 
     def label_groups(self, candidates: dict[int, list[Candidate]]) -> dict[int, Label]:
         """A group gets no label if no phrase fits it, or if its parent got none."""
@@ -74,8 +75,7 @@ class Labeller(Struct, frozen=True):
         first = next(self._usable(candidates, inherited, taken, frozenset()), None)
         if first is None:
             return []
-        is_long = self.table.has_long_texts
-        enough, least = (LONG_ENOUGH, LONG_SCORE) if is_long else (SHORT_ENOUGH, SHORT_SCORE)
+        enough, least = (LONG_ENOUGH, LONG_SCORE) if self.has_long_texts else (SHORT_ENOUGH, SHORT_SCORE)
         score, keyword, _, length = first.candidate
         if self.table.counts[group, keyword] >= enough * self.table.sizes[group]:
             return [first]
@@ -119,7 +119,8 @@ class Labeller(Struct, frozen=True):
         """With its negation if most uses have one, as in "not received" or "not been received"."""
         grades, starts = self.tokens.grades.data, candidate.starts
         near = [at - 1 for at in starts if grades[at - 1] == Grade.NEGATION]
-        far = [at - 2 for at in starts if grades[at - 1] == Grade.CLAUSE and grades[at - 2] == Grade.NEGATION]
+        after_filler = [at - 1 for at in starts if grades[at - 1] in (Grade.CLAUSE, Grade.STOP)]
+        far = [at - 1 for at in after_filler if grades[at - 1] == Grade.NEGATION]
         if 2 * (len(near) + len(far)) <= len(starts):
             return candidate
         return candidate._replace(starts=near or far, length=candidate.length + (1 if near else 2))

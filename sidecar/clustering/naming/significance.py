@@ -23,12 +23,6 @@ WITHOUT_VECTORS = 0.06  # groups found from words alone fit those words this muc
 FEW_HITS = 30
 PLAIN_FIT = 0.79
 SIBLING_SHARE = 0.3  # of the evidence for the best subtopic, which each of its siblings needs
-
-SMALLEST_SHARE = 0.01  # of the sample, which a topic needs unless the caller asks for very many
-# Among whole documents, so few are one thread or one author rather than a subject.
-FEW_DOCUMENTS, FEW_DOCUMENTS_SHARE = 5, 0.03
-LONG_TEXT_TOKENS = 80  # in a hit, on average
-MIN_SUBTOPIC = 3
 _MOST_OF_PARENT = 0.9  # a subtopic with more of its parent's hits would narrow nothing down
 
 
@@ -39,21 +33,14 @@ class Contingency(Struct, frozen=True):
     members: NDArray[np.float32]  # (hits, groups + 1); the last column, where the parent -1 points, is all
     sizes: NDArray[np.float32]  # (groups + 1,)
     counts: NDArray[np.float32]  # (groups + 1, words)
-    has_long_texts: bool = False
 
     @staticmethod
-    def of(grouping: Grouping, words: TermCounts, token_count: int) -> "Contingency":
+    def of(grouping: Grouping, words: TermCounts) -> "Contingency":
         strengths = grouping.sample.strengths
         members = np.ones((len(strengths), len(grouping.parents) + 1), np.float32)
         members[:, :-1] = strengths > 0
         counts = words.by_hit(np.ones(len(words.hits), np.float32), len(members)) @ members
-        return Contingency(
-            np.array(grouping.parents, np.intp),
-            members,
-            members.sum(axis=0),
-            counts.T.copy(),
-            token_count > LONG_TEXT_TOKENS * len(members),
-        )
+        return Contingency(np.array(grouping.parents, np.intp), members, members.sum(axis=0), counts.T.copy())
 
 
 def worth_naming(
@@ -68,10 +55,6 @@ def worth_naming(
         # Many copies of a line, as in a log, are a topic whatever the statistics say of so few texts.
         is_copies = (weights < 2) @ members == 0
         is_worth &= is_copies | significant(table, has_vectors=grouping.centres is not None)
-        least = weights.sum() * min(SMALLEST_SHARE, 1 / (4 * options.size))
-        if table.has_long_texts:
-            least = max(least, min(FEW_DOCUMENTS, FEW_DOCUMENTS_SHARE * weights.sum()))
-        is_worth &= weights @ members >= np.where(is_top, least, max(MIN_SUBTOPIC, least / 2))
     return is_worth.nonzero()[0]
 
 

@@ -76,10 +76,11 @@ def count_words(tokens: Tokens, muted: NDArray[np.uint64]) -> TermCounts:
     positions = ((tokens.grades > Grade.STOP) & ~is_muted).nonzero()[0]
     grades = tokens.grades[positions]
     weights = np.where(grades == Grade.CONTENT, np.float32(1), np.float32(WEAK_WEIGHT))
-    # In a search for "apollo", the number is all that tells "Apollo 11" from "Apollo 13".
+    # A letter is all that tells "Class A" from "Class B", and so is the number in a search for "apollo".
     numbers = (grades == Grade.NUMBER).nonzero()[0]
     before = positions[numbers] - 1
-    weights[numbers[is_muted[before] & (tokens.grades[before] > Grade.STOP)]] = NUMBERED_WEIGHT
+    is_name = tokens.capitals[positions[numbers]] | (is_muted[before] & (tokens.grades[before] > Grade.STOP))
+    weights[numbers[is_name]] = NUMBERED_WEIGHT
     weights *= np.where(tokens.in_title[positions], np.float32(TITLE_WEIGHT), np.float32(1))
     return count_terms(tokens, tokens.keys[positions], positions, weights)
 

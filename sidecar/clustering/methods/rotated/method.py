@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sidecar.clustering.methods.grouping import CountedHits, Grouping, Placement
-from sidecar.clustering.methods.rotated.graph import Graph
+from sidecar.clustering.methods.rotated.graph import Assignment, Graph, large_groups
 from sidecar.clustering.methods.rotated.linkage import link_hits, map_projection
 from sidecar.clustering.methods.rotated.membership import Siblings, fit_membership
 from sidecar.clustering.methods.rotated.merging import for_sample_size, merge_groups
@@ -22,6 +22,10 @@ CHILD_THRESHOLD = 0.15
 LINKED_DISTANCE = 0.58  # between the profiles of hits that are linked before any merging
 MOST_LINKED = 700  # linking takes cubic time, and past this the other hits do as well by joining afterwards
 HITS_A_REGROUPING = 500
+SMALLEST_SHARE = 0.01  # of the sample, which a topic needs unless the caller asks for very many
+# Among whole documents, fewer than this are one thread or one author rather than a subject.
+FEW_DOCUMENTS, FEW_DOCUMENTS_SHARE = 4, 0.04
+MIN_SUBTOPIC = 3
 MIN_PARENT = 10  # documents that a topic needs to be split
 
 
@@ -35,7 +39,8 @@ def group(
     similarity, similarities = compare_sample(sample, word_vectors)
     graph = Graph.of(similarities)
     check_time()
-    families = _with_subtopics(_topics(graph, options), weights, options)
+    least = _fewest_documents(float(weights.sum()), sample.are_long, options)
+    families = _with_subtopics(_topics(graph, weights, least, options), weights, least, options)
     membership, strengths = fit_membership(graph, families, options.strength or STRENGTH)
     projection = map_projection(graph) if options.map else np.zeros((len(weights), 0))
 
@@ -56,7 +61,21 @@ def group(
     )
 
 
-def _topics(graph: Graph, options: ClusterOptions) -> Siblings:
+def _fewest_documents(total: float, are_long: bool, options: ClusterOptions) -> float:
+    """How many of the sampled documents a topic needs."""
+    least = total * min(SMALLEST_SHARE, 1 / (4 * options.size))
+    return max(least, min(FEW_DOCUMENTS, FEW_DOCUMENTS_SHARE * total)) if are_long else least
+
+
+def _without_small(
+    groups: tuple[Assignment, int], weights: NDArray[np.float64], least: float
+) -> tuple[Assignment, int]:
+    assignment, count = groups
+    is_large = np.bincount(assignment + 1, weights)[assignment + 1] >= least
+    return large_groups(np.where(is_large, assignment, -1), count)
+
+
+def _topics(graph: Graph, weights: NDArray[np.float64], least: float, options: ClusterOptions) -> Siblings:
     threshold = options.merge_threshold or MERGE_THRESHOLD
     # Merging cannot part what is linked, so finer topics must begin with finer groups.
     distance = LINKED_DISTANCE * min(MERGE_THRESHOLD / threshold, 1)
@@ -68,11 +87,11 @@ def _topics(graph: Graph, options: ClusterOptions) -> Siblings:
     for _ in range(1 + len(graph.hits) // HITS_A_REGROUPING):
         check_time()
         groups = graph.regroup(*groups)
-    return Siblings(-1, graph, *groups)
+    return Siblings(-1, graph, *_without_small(groups, weights, least))
 
 
 def _with_subtopics(
-    topics: Siblings, weights: NDArray[np.float64], options: ClusterOptions
+    topics: Siblings, weights: NDArray[np.float64], least: float, options: ClusterOptions
 ) -> list[Siblings]:
     """Level by level, link the hits of each large group again, by how they differ from the rest of it."""
     distance = 1 - (options.child_threshold or CHILD_THRESHOLD)
@@ -83,7 +102,13 @@ def _with_subtopics(
             if weights[family.graph.hits[inside]].sum() >= MIN_PARENT:
                 check_time()
                 graph = family.graph.among(inside)
-                children = Siblings(first_group + number, graph, *link_hits(graph, distance))
+                children = Siblings(
+                    first_group + number,
+                    graph,
+                    *_without_small(
+                        link_hits(graph, distance), weights[graph.hits], max(MIN_SUBTOPIC, least / 2)
+                    ),
+                )
                 if children.group_count > 1:
                     pending.append((children, depth + 1))
         first_group += family.group_count
