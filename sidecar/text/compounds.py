@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from sidecar.deadline import check_time
 from sidecar.text.languages.language import Grade
 from sidecar.text.spans import bounds_of, count_hits, spans
-from sidecar.text.tokens import Tokens, analysed
+from sidecar.text.tokens import TOKENS_OF_PROSE, Tokens, analysed
 from sidecar.text.words import GLUE, TAG, bare
 
 _COMPOUNDING = frozenset(["af", "da", "de", "et", "fi", "hu", "nl", "no", "sv"])
@@ -44,17 +44,22 @@ class Compounds(Struct, frozen=True):
     def of(tokens: Tokens) -> "Compounds":
         code = tokens.languages[0]
         splits_tags = bool(np.count_nonzero(tokens.tagged) * _TOKENS_FOR_A_TAG >= len(tokens.words))
-        if not (splits_tags or code in _COMPOUNDING or code == _PERSIAN):
+        # Long hits share enough whole words. Splitting theirs finds no better topics, and doubles the time.
+        is_short = len(tokens.words) < TOKENS_OF_PROSE * tokens.hit_count
+        splits_words = code == _PERSIAN or (code in _COMPOUNDING and is_short)
+        if not (splits_tags or splits_words):
             return Compounds()
         is_read = tokens.grades > (Grade.BREAK if splits_tags or code == _PERSIAN else Grade.WEAK)
         numbers, hit_counts = count_hits(tokens.words[is_read], tokens.hits[is_read])
         words = [tokens.lexicon.words[number] for number in numbers.tolist()]
-        grades = analysed(tokens.lexicon, numbers, code)["grade"]
         plain = "\n".join(map(bare, words)).lower().split("\n")
 
         known = [each for word, each in zip(words, plain, strict=False) if word[0] != TAG]
         tags = [_CAMEL_CASE.split(word[1:]) for word in words if word[0] == TAG]
         known += [piece.lower() for tag in tags if len(tag) > 1 for piece in tag]
+        if not splits_words:
+            return Compounds(splits_tags, frozenset(known))
+        grades = analysed(tokens.lexicon, numbers, code)["grade"]
         places = (grades >= (Grade.WEAK if code == _PERSIAN else Grade.CONTENT)).nonzero()[0].tolist()
         # German capitalises its nouns, which keeps "nehmen" out of "Unternehmen".
         pieces = [plain[place] for place in places if code != "de" or not words[place].islower()]
@@ -71,7 +76,7 @@ class Compounds(Struct, frozen=True):
             return tokens
         check_time()
         code = tokens.languages[0]
-        may_split = tokens.tagged | (code in _COMPOUNDING or code == _PERSIAN)
+        may_split = tokens.tagged | bool(self.pieces)
         may_split &= ~np.isin(tokens.keys, np.fromiter(tokens.synonyms, np.uint64))
         positions = (may_split & (tokens.grades == Grade.CONTENT)).nonzero()[0]
         numbers, places = np.unique(tokens.words[positions], return_inverse=True)
@@ -121,7 +126,7 @@ class Compounds(Struct, frozen=True):
         elif len(plain) < 2 * _SHORTEST_PIECE - 1 or plain in self.whole or not plain.isalpha():
             return []
         else:
-            cut = self._cut(plain) if code in _COMPOUNDING and (code != "de" or not word.islower()) else 0
+            cut = 0 if code == "de" and word.islower() else self._cut(plain)
         return [word[: cut - len(plain)], GLUE + word[cut - len(plain) :]] if cut else []
 
     def _cut(self, word: str) -> int:

@@ -10,14 +10,16 @@ from sidecar.text.keys import keys_of
 from sidecar.text.languages.analysis import STOP_MARK
 from sidecar.text.languages.codes import word_list
 from sidecar.text.languages.language import Grade
-from sidecar.text.tokens import Tokens
+from sidecar.text.tokens import TOKENS_OF_PROSE, Tokens
 
-_TOKENS_OF_PROSE = 80  # in a shorter hit the verb may be the subject: "Paket nicht angekommen"
 _LEAST_MARKS = 0.08  # capitals or articles, as a share of a hit's tokens
 
 
 def favour_nouns(tokens: Tokens) -> Tokens:
-    """Other words become weak. German nouns have a capital, and Romance ones follow an article."""
+    """Other words become weak. German nouns have a capital, and Romance ones follow an article.
+
+    A short hit keeps its verbs, which may be its subject: "Paket nicht angekommen".
+    """
     code, lengths = tokens.languages[0], np.diff(tokens.starts)
     if code == "de":
         is_marked = is_noun = tokens.capitals
@@ -28,7 +30,7 @@ def favour_nouns(tokens: Tokens) -> Tokens:
         return tokens
     # A hit with few such marks is in another language, or was typed in lower case.
     marks = np.bincount(tokens.hits, is_marked, tokens.hit_count)
-    is_prose = (lengths >= _TOKENS_OF_PROSE) & (marks >= _LEAST_MARKS * lengths)
+    is_prose = (lengths >= TOKENS_OF_PROSE) & (marks >= _LEAST_MARKS * lengths)
     is_other = is_prose.repeat(lengths) & ~(is_noun | tokens.in_title)
     grades = np.where(is_other & (tokens.grades == Grade.CONTENT), np.uint8(Grade.WEAK), tokens.grades)
     return replace(tokens, grades=grades)

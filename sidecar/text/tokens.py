@@ -18,6 +18,8 @@ from sidecar.text.spans import bounds_of, spans
 from sidecar.text.vectors import WordVectors
 from sidecar.text.words import bare, spelt
 
+TOKENS_OF_PROSE = 80  # a hit with fewer is a title, a snippet or a short message
+
 
 class Tokens(Struct, frozen=True):
     """Each hit is its title, a break, its snippet and a break."""
