@@ -110,8 +110,10 @@ class Compounds(Struct, frozen=True):
 
     def _is_scrap(self, piece: str, code: str) -> bool:
         """What is left of a compound need not be a word: "Bundes" must not become a label."""
-        is_linked = code == "de" and piece[0] != GLUE and piece[-1] == "s"
-        return is_linked or bare(piece).lower() not in self.known
+        plain = bare(piece).lower()
+        if piece[0] == GLUE:
+            return plain not in self.pieces
+        return plain not in self.known or (code == "de" and piece[-1] == "s")
 
     def _pieces_of(self, word: str, code: str) -> list[str]:
         """Empty for a word that stays whole."""

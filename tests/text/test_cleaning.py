@@ -191,6 +191,8 @@ def test_a_log_line_of_any_format_is_its_message_and_its_state_counts(line):
     [
         ("Hi Bob, it jammed again. Best regards, Ann Lee Acme Corp. Phone: 713-555-0134", "it jammed again"),
         ("Ann - Is it signed? Carl -----Original Message----- It is ready.", "Is it signed . It is ready"),
+        ("Mark, Here are the trades (not the sales.) Ann", "Here are the trades . not the sales"),
+        ("Ann\n555-0134\n----- Forwarded by Ann Lee -----\nAcme Corp.\nTo: Bob\nSubject: Rates", "Rates"),
         ("Ann -\n\nIs it signed?\n\nCarl", "Is it signed"),
         ("Bob Stone@ACME\nSent by: Mary Jones@ACME\n12/13/2000 08:22 AM\nTo: All\nSubject: Party", "Party"),
         (
@@ -213,6 +215,7 @@ def test_more_that_is_no_subject(text, expected):
         ("Login fails for ann@example.org with this error:\nAccount locked", "Login fails"),
         ("It drops every hour.\nWindows Defender Firewall\nCisco AnyConnect", "Firewall"),
         ("It is broken. Please call 713-555-0134 about the refund for my blender", "blender"),
+        ("Paris, France is full in May.", "Paris"),
         ("ERROR: port 8080 is in use", "port 8080 is in use"),
     ],
 )

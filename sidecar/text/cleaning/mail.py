@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sidecar.text.cleaning.signatures import (
+    has_contact,
     is_finished,
     is_prose,
     without_greeting_and_signature,
@@ -52,6 +53,7 @@ _TECHNICAL_FIELD = re.compile(
 _LAST_VALUE = re.compile(r".*+(?:\n.*[;@/].*+)*+")
 # Up to ten names, addresses, dates and little words such as "on".
 _SENDER = re.compile(r"(?:(?<!\S)(?:[^\sa-z]\S*+|\S+@\S++|[a-z]{2})(?<![.!?])\s++){1,10}\S*+$")
+_PLAIN_WORD = re.compile(r"\s[a-z]{3,}+(?![@.]\w)|[?!]|[^\0-\x7f]")
 _LONGEST_ATTRIBUTION = 200
 
 
@@ -79,6 +81,9 @@ def message_bodies(text: str) -> str:
     if _SIGN_OF_A_HEADER.search(text):
         text = _TECHNICAL_FIELD.sub("", _cut(text, _headers(text)))
     messages = text.split(_MESSAGE_END)
+    # A forwarded mail often has nothing above it but a signature.
+    if len(messages) > 1 and has_contact(messages[0]) and not _PLAIN_WORD.search(messages[0]):
+        messages[0] = ""
     if "\n" in text:
         return "\n\n".join([without_greeting_and_signature(each) for each in messages if each.strip()])
     return "\n\n".join([without_run_on_signature(each, is_mail=len(messages) > 1) for each in messages])
@@ -178,8 +183,12 @@ def _rows_of_fields(text: str) -> Iterator[list[_Field]]:
 
 def _with_sender(text: str, earliest: int, start: int) -> int:
     """Some programs write the sender and the time above the header, without naming those fields."""
+    banner = text.rfind(_MESSAGE_END, max(start - 200, earliest), start)
+    if banner >= 0 and not _PLAIN_WORD.search(text, banner, start):  # a letterhead
+        return banner
+    earliest = max(earliest, banner)
     time = _CLOCK_TIME.search(text, max(start - 100, earliest), start)
-    if not time or _MESSAGE_END in text[time.end() : start]:
+    if not time:
         return start
     sender = _SENDER.search(text, max(time.start() - 120, earliest), time.start())
     return sender.start() if sender else time.start()

@@ -7,7 +7,7 @@ _GREETING = re.compile(
 )
 _RUN_ON_GREETING = re.compile(r"\s*+(?:(?:Hi|Hello|Hey|Dear|Hallo|Bonjour)(?: [A-Z][\w.]*+){1,3}[,:!]) ")
 _FIRST_NAME = re.compile(r"\s*+[A-Z][a-z]++(?:[,:]| ?--?) (?=[A-Z][a-z ])")
-_UP_TO_THE_LAST_SENTENCE = re.compile(r".*\s[^\W\d_A-Z]++[.?!](?=\s)")
+_UP_TO_THE_LAST_SENTENCE = re.compile(r".*\s[^\W\d_A-Z]++[.?!]++[)\"]?(?=\s)")
 # The line "-- " is the standard way to begin a signature.
 _DELIMITED = re.compile(r"\n-- ?\n(?:(?s:.){0,400}+\Z|\s*+(?:.*\S.*+\n?){1,8}+)")
 _BLANK_LINE = re.compile(r"\n[ \t]*+\n")
@@ -39,7 +39,7 @@ def without_greeting_and_signature(message: str) -> str:
     # A disclaimer may follow a signature, so a paragraph that ends in an address counts as an end too.
     kept, start = [], 0
     for blank_line in _BLANK_LINE.finditer(message):
-        if _has_contact(message[max(blank_line.start() - 25, 0) : blank_line.start()]):
+        if has_contact(message[max(blank_line.start() - 25, 0) : blank_line.start()]):
             kept.append(_without_closing(message[start : blank_line.start()]))
             start = blank_line.start()
     return "".join([*kept, _without_closing(message[start:].rstrip())])
@@ -47,16 +47,18 @@ def without_greeting_and_signature(message: str) -> str:
 
 def without_run_on_signature(message: str, *, is_mail: bool) -> str:
     """For text that has lost its line breaks. `is_mail` says that it had a header or an attribution."""
-    if greeting := _RUN_ON_GREETING.match(message) or (is_mail and _FIRST_NAME.match(message)):
-        message, is_mail = message[greeting.end() :], True
+    greeting = _RUN_ON_GREETING.match(message)
+    first_name = greeting or _FIRST_NAME.match(message)
     start = max(len(message) - _LONGEST_SIGNATURE, 0)
-    if not (is_mail or _PHONE_NUMBER.search(message, start)):
+    if not (is_mail or first_name or _PHONE_NUMBER.search(message, start)):
         return message
     body = _UP_TO_THE_LAST_SENTENCE.match(message, start)
     closing = message[body.end() :] if body else ""
     is_name = len(closing.split()) < 5 and closing.istitle()
-    is_signature = is_name or (_PHONE_NUMBER.search(closing) and not is_prose(closing))
-    return message.removesuffix(closing) if is_signature else message
+    is_signed = is_name or (_PHONE_NUMBER.search(closing) and not is_prose(closing))
+    message = message.removesuffix(closing) if is_signed else message
+    # "Paris, France" looks like a greeting, so more must show that this is a mail.
+    return message[first_name.end() :] if first_name and (is_mail or greeting or is_signed) else message
 
 
 def _without_closing(message: str) -> str:
@@ -72,7 +74,7 @@ def _without_closing(message: str) -> str:
     text = "\n".join(closing)
     # Only a name or a word of thanks follows the last sentence without a blank line.
     is_set_off = bool(closing) and len(lines[last + 1].split()) < 3
-    is_signature = _has_contact(text) or (is_set_off and not _SIGN_OF_CONTENT.search(text))
+    is_signature = has_contact(text) or (is_set_off and not _SIGN_OF_CONTENT.search(text))
     return "\n".join(lines[: last + 1]) if is_signature and len(closing) <= _MOST_LINES else message
 
 
@@ -83,10 +85,10 @@ def is_finished(text: str) -> bool:
 def _is_body(line: str) -> bool:
     if len(line) > _LONGEST_LINE:
         return True
-    if not line.strip() or _has_contact(line):
+    if not line.strip() or has_contact(line):
         return False
     return bool(_LAST_WORD_OF_A_SENTENCE.fullmatch(line.rsplit(maxsplit=1)[-1])) or is_prose(line)
 
 
-def _has_contact(text: str) -> bool:
+def has_contact(text: str) -> bool:
     return "@" in text or "www." in text or bool(_PHONE_NUMBER.search(text))
