@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from sidecar.clustering.methods.rotated.graph import Assignment, Graph, large_groups, members
 
 USUAL_HITS, HITS_POWER = 90, 0.22
-USUAL_COHESION = 0.12  # the mean similarity inside groups at which the threshold holds as it is
+USUAL_COHESION = 0.12  # the mean similarity inside groups up to which the threshold holds as it is
 COHESION_POWER = 0.37  # short texts are very alike or not at all, so one shared word must count for less
 
 
@@ -29,7 +29,7 @@ def merge_groups(
     between, sizes = marks @ graph.similarities @ marks.T, marks.sum(axis=1, dtype=np.float64)
     across, inner = between / np.outer(sizes, sizes), between.diagonal() / (sizes * (sizes - 1))
     cohesion = float(inner @ sizes / sizes.sum())
-    threshold *= (cohesion / USUAL_COHESION) ** COHESION_POWER
+    threshold *= max(cohesion / USUAL_COHESION, 1) ** COHESION_POWER
     background = _background(across)
     across -= background
     inner += background + 1e-9
