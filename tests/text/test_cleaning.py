@@ -216,6 +216,7 @@ def test_more_that_is_no_subject(text, expected):
         ("It drops every hour.\nWindows Defender Firewall\nCisco AnyConnect", "Firewall"),
         ("It is broken. Please call 713-555-0134 about the refund for my blender", "blender"),
         ("Paris, France is full in May.", "Paris"),
+        ("Agenda: Gas Prices -----Original Message----- From: Ann To: Bob Subject: Monday", "Gas Prices"),
         ("ERROR: port 8080 is in use", "port 8080 is in use"),
     ],
 )

@@ -172,7 +172,8 @@ def _rows_of_fields(text: str) -> Iterator[list[_Field]]:
         if row:
             value = text[row[-1].value_start : field.start]
             is_date = len(value) < 80 and _CLOCK_TIME.search(value)
-            if row[-1].name in _SUBJECT_FIELDS or (is_prose(value) and not is_date):
+            has_ended = row[-1].name in _SUBJECT_FIELDS or _MESSAGE_END in value
+            if has_ended or (is_prose(value) and not is_date):
                 yield row
                 row = []
         if row or not name[0].islower():

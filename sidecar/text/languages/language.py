@@ -47,7 +47,8 @@ _VERBS = {
 }
 # In letters, of a word from a public list; elsewhere 4. Scripts without vowels have shorter words.
 _LONGEST_STOP_WORD = {"ar": 2, "fa": 2, "he": 2, "th": 40}
-_PREFIX_LENGTH = 4
+_OPENING_LENGTHS = (4, 6)
+_WELL_STEMMED = frozenset(["en", "es", "fr", "it", "pt"])  # and write few compounds, so parts add only noise
 
 
 @dataclass(frozen=True)
@@ -88,11 +89,11 @@ class Language:
         """Pieces that related words share where no stemmer finds them: characters, or the opening letters."""
         if script_of(folded) == "Han":
             return list(folded[-PARTS_PER_WORD:])
-        if self.code == "en" or len(folded) < _PREFIX_LENGTH:
+        if self.code in _WELL_STEMMED:
             return []
         # Hebrew and Arabic words open with an article or a preposition.
         word = self.stems([folded])[0] if self.code in ("he", "ar") else folded.replace("ı", "i")
-        return [word[:_PREFIX_LENGTH]]
+        return list(dict.fromkeys(word[:length] for length in _OPENING_LENGTHS if len(folded) >= length))
 
     @cached_property
     def same_negations(self) -> dict[str, str]:
