@@ -11,12 +11,13 @@ from weakref import WeakValueDictionary
 
 import msgspec
 import numpy as np
-from cachetools import LRUCache, TLRUCache
+from cachetools import LRUCache, TLRUCache, TTLCache
 
 from sidecar.clustering.documents import read_documents
 from sidecar.clustering.pipeline import cluster_documents
 from sidecar.clustering.result import Result
 from sidecar.deadline import until
+from sidecar.errors import OutOfTime
 from sidecar.search.answer.job import Job
 from sidecar.search.answer.report import to_report, window_gaps
 from sidecar.search.config import MEGABYTE
@@ -43,7 +44,8 @@ _REMEMBERED_SECONDS = 600
 _GLANCED_HITS = 5
 _SMALL_SAMPLE = 400  # matches that stand in for a sample which takes too long
 _SMALL_SAMPLE_SECONDS = 60  # so that a click finds the topics that were shown, and a hiccup soon passes
-_PATIENCE = (0.5, 0.6)  # which leaves a fifth of the time for counting
+_PATIENCE = (0.4, 0.65)  # see `Fetcher.with_fallback`. This leaves a fifth of the time for counting
+_RESPITE_SECONDS = 20  # for which no large sample is tried on indices where one has just failed
 _CANDIDATES_FOR_LIFT = 50
 
 
@@ -69,7 +71,7 @@ class Model:
 class _Remembered(NamedTuple):
     text_key: bytes
     seconds: float
-    gaps: tuple[str, ...] = ()
+    is_small: bool = False  # the sample stands in for a larger one
 
 
 class Models:
@@ -85,6 +87,7 @@ class Models:
         self._searches: TLRUCache[bytes, _Remembered] = TLRUCache(
             _REMEMBERED_SEARCHES, lambda _, remembered, now: now + remembered.seconds
         )
+        self._overrun: TTLCache[int, bool] = TTLCache(_REMEMBERED_SEARCHES, _RESPITE_SECONDS)
         # A dashboard's panels ask all at once, and one of them can do the work for the rest.
         self._turns: WeakValueDictionary[bytes, asyncio.Lock] = WeakValueDictionary()
 
@@ -100,7 +103,7 @@ class Models:
             if not (remembered and (model := self._models.get(remembered.text_key))):
                 model, remembered = await self._in_time(job, matches, fields, census.total, words)
                 self._searches[search_key] = remembered
-            return replace(model, gaps=[*model.gaps, *remembered.gaps])
+            return replace(model, gaps=[*model.gaps, _too_small(model)]) if remembered.is_small else model
         finally:
             turn.release()
 
@@ -114,16 +117,24 @@ class Models:
         async def of_small_sample() -> tuple[Model, _Remembered]:
             small = msgspec.structs.replace(asked, window_size=_SMALL_SAMPLE)
             model, (text_key, seconds, _) = await of_sample(_fitting_options(small, fields, total))
-            gap = (
-                f"The topics were found in only {len(model.sample)} matches, because a larger sample took "
-                "too much time or memory. Raise [time_budget], or lower [window_size]."
-            )
-            return model, _Remembered(text_key, min(seconds, _SMALL_SAMPLE_SECONDS), (gap,))
+            return model, _Remembered(text_key, min(seconds, _SMALL_SAMPLE_SECONDS), is_small=True)
 
-        whole = of_sample(_fitting_options(asked, fields, total))
-        if min(asked.matches_to_sample, total) <= _SMALL_SAMPLE:
-            return await whole
-        return await job.fetcher.with_fallback(whole, of_small_sample, _PATIENCE)
+        options = _fitting_options(asked, fields, total)
+        if min(options.sample_size, total) <= _SMALL_SAMPLE:
+            return await of_sample(options)
+        indices = hash(matches.index)
+        if indices in self._overrun:  # to try again and again would only add to the load
+            return await of_small_sample()
+        try:
+            model, remembered = await job.fetcher.with_fallback(
+                of_sample(options), of_small_sample, _PATIENCE
+            )
+        except OutOfTime:
+            self._overrun[indices] = True
+            raise
+        if remembered.is_small:
+            self._overrun[indices] = True
+        return model, remembered
 
     async def _of_sample(
         self, job: Job, matches: Search, fields: Fields, words: str, options: SearchOptions
@@ -205,6 +216,13 @@ async def _search_key(
     glance = await fetch_documents(job.fetcher, matches, body, fields, "the sample")
     seen = [census.state, glance.identities, glance.documents, _text_fields(fields)]
     return matches.caller_key(matches.index, job.search.query_words, options, words, seen)
+
+
+def _too_small(model: Model) -> str:
+    return (
+        f"The topics were found in only {len(model.sample)} matches, because a larger sample takes too much "
+        "time or memory just now. Raise [time_budget], or lower [window_size]."
+    )
 
 
 def _place_on_map(cells: list[Json], topics: list[RuledTopic], entries: list[str], held: Held) -> None:

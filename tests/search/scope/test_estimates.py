@@ -53,16 +53,20 @@ class Stalling(ClientBackend):
         return await super().send(request, max_size)
 
 
-def answered(backend, index, body, carrier=ClientBackend):
-    """In this process, so that the limits can be lowered to fit a small index."""
+def each_answered(backend, index, bodies, carrier):
+    """By one service in this process, so that the limits can be lowered to fit a small index."""
 
     async def ask():
         service = SearchService(carrier(backend.transport.get_connection()), SearchConfig(time_budget=60))
         headers = (("content-type", "application/json"),)
-        request = Request("POST", f"/{index}/_search", headers, json.dumps(body).encode())
-        return await service.answer(await service.recognise(Endpoint.SEARCH, request))
+        requests = (Request("POST", f"/{index}/_search", headers, json.dumps(b).encode()) for b in bodies)
+        return [await service.answer(await service.recognise(Endpoint.SEARCH, each)) for each in requests]
 
-    return json.loads(asyncio.run(ask()).body)
+    return [json.loads(reply.body) for reply in asyncio.run(ask())]
+
+
+def answered(backend, index, body, carrier=ClientBackend):
+    return each_answered(backend, index, [body], carrier)[0]
 
 
 def test_too_many_matches_are_counted_in_a_share_of_them(backend, backend_url, library, monkeypatch):
@@ -135,6 +139,23 @@ def test_a_small_sample_stands_in_for_one_that_takes_too_long(backend, backend_u
     assert report_of(answer).items() >= {"sampled": 400, "doc_count": SIZE, "partial": True}.items()
     assert len(topics_of(answer)) > 4
     assert_exact(backend_url, library, answer)
+
+
+@pytest.mark.parametrize(("respite", "sampled"), [(60, [400, 400, 400]), (0, [400, 400, SIZE])])
+def test_a_large_sample_is_tried_again_only_after_a_respite(backend, library, monkeypatch, respite, sampled):
+    class BusyOnce(ClientBackend):
+        rejected = False
+
+        async def send(self, request, max_size=None):
+            if b'"size":2000' in request.body and not self.rejected:
+                self.rejected = True
+                return Reply(429, (), b"{}")
+            return await super().send(request, max_size)
+
+    monkeypatch.setattr(models, "_RESPITE_SECONDS", respite)
+    searches = [with_topics(EVERYTHING, seed=seed, depth=1) for seed in (0, 0, 1)]
+    answers = each_answered(backend, library, searches, BusyOnce)
+    assert [report_of(answer)["sampled"] for answer in answers] == sampled
 
 
 def tenfold(definition, result, typed=False):
