@@ -44,7 +44,7 @@ _REMEMBERED_SECONDS = 600
 _GLANCED_HITS = 5
 _SMALL_SAMPLE = 400  # matches that stand in for a sample which takes too long
 _SMALL_SAMPLE_SECONDS = 60  # so that a click finds the topics that were shown, and a hiccup soon passes
-_PATIENCE = (0.4, 0.65)  # see `Fetcher.with_fallback`. This leaves a fifth of the time for counting
+_PATIENCE = (0.5, 0.75)  # see `Fetcher.with_fallback`. This leaves an eighth of the time for counting
 _RESPITE_SECONDS = 20  # for which no large sample is tried on indices where one has just failed
 _CANDIDATES_FOR_LIFT = 50
 
@@ -115,7 +115,8 @@ class Models:
         of_sample = partial(self._of_sample, job, matches, fields, words)
 
         async def of_small_sample() -> tuple[Model, _Remembered]:
-            small = msgspec.structs.replace(asked, window_size=_SMALL_SAMPLE)
+            # In a large index the backend's work is in the words, and subtopics have half of them.
+            small = msgspec.structs.replace(asked, window_size=_SMALL_SAMPLE, depth=1)
             model, (text_key, seconds, _) = await of_sample(_fitting_options(small, fields, total))
             return model, _Remembered(text_key, min(seconds, _SMALL_SAMPLE_SECONDS), is_small=True)
 
@@ -220,8 +221,8 @@ async def _search_key(
 
 def _too_small(model: Model) -> str:
     return (
-        f"The topics were found in only {len(model.sample)} matches, because a larger sample takes too much "
-        "time or memory just now. Raise [time_budget], or lower [window_size]."
+        f"The topics were found in only {len(model.sample)} matches, without subtopics, because a larger "
+        "sample takes too much time or memory just now. Raise [time_budget], or lower [window_size]."
     )
 
 

@@ -22,6 +22,7 @@ from sidecar.search.wire.jsontext import Json, decode_for_reading, members
 # the heap, and Lucene's own numbers change with every merge.
 _SEQUENCE = "_seq_no"
 _MARK = "#"
+_MOST_INDICES = 1_000
 
 
 def shuffled(matches: Search, seed: int) -> Search:
@@ -52,20 +53,19 @@ class Census:
 
 async def take_census(fetcher: Fetcher, matches: Search, subject: str) -> Census:
     """It asks for no hits, so the backend answers from its request cache until the index changes."""
-    # Every shard has the same sequence numbers, but draws other lots for them. Without those, two days'
-    # indices of the same size would pass for each other.
-    checksum = {"checksum": {"extended_stats": {"field": _SEQUENCE}}}
-    drawn = {"filter": {"function_score": _lots(0) | {"min_score": 0.5}}, "aggs": checksum}
-    state = {"filter": {"match_all": {}}, "aggs": checksum | {"drawn": drawn}}
-    body = matches.matching | {"size": 0, "aggs": {"state": state}}
+    # Each index numbers its documents from 0, so two of the same size differ only by name.
+    parts = {
+        "checksum": {"extended_stats": {"field": _SEQUENCE}},
+        "indices": {"terms": {"field": "_index", "size": _MOST_INDICES}},
+    }
+    body = matches.matching | {"size": 0, "aggs": parts}
     return await fetcher.search(matches, body, subject, _read_census)
 
 
 def _read_census(answer: bytes) -> Census:
-    # A pattern that fits no index gives no aggregations at all.
-    for state in members(members(answer).get("aggregations", b"{}")).values():
-        return Census(int(bytes(members(state)["doc_count"])), bytes(state))
-    return Census(0, b"")
+    state = bytes(members(answer).get("aggregations", b"{}"))  # a pattern that fits no index gives none
+    counts = (members(result)["count"] for key, result in members(state).items() if key.endswith("checksum"))
+    return Census(int(bytes(next(counts, b"0"))), state)
 
 
 class _Hit(Identity, frozen=True):

@@ -1,10 +1,17 @@
 """Topics over every match, held to what the backend itself counts."""
 
+import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from sidecar.cli.direct import ClientBackend
+from sidecar.search.fetch.fetcher import Fetcher
+from sidecar.search.request.search import Search
+from sidecar.search.resources.budget import Budget
+from sidecar.search.scope.sampling import take_census
+from sidecar.search.wire.target import Target
 from tests.search.asking import (
     JAGUAR,
     batch,
@@ -199,14 +206,20 @@ def test_an_index_that_is_filled_anew_gets_new_topics(sidecar_url, backend_url, 
     assert set(found[0]) & set(found[1]) <= {"Other topics"}
 
 
-def test_indices_of_one_size_are_not_taken_for_each_other(sidecar_url, backend_url, index_name):
-    """They have the same sequence numbers, and both searches begin with the same index."""
-    for day, subject in enumerate(["cats", "cars", "guitars"]):
-        load(backend_url, f"{index_name}-{day}", [d for d in documents() if d["subject"] == subject][:100])
-    for day, word in ((1, "car"), (2, "guitar")):
-        days = {"query": {"terms": {"_index": [f"{index_name}-0", f"{index_name}-{day}"]}}}
-        answer = search(sidecar_url, f"/{index_name}-*/_search", with_topics(days, **SAMPLE))
-        assert word in " ".join(labels(answer)).lower()
+def test_indices_of_one_size_are_not_taken_for_each_other(backend, backend_url, index_name):
+    for day in (1, 2):
+        load(backend_url, f"{index_name}-{day}", documents(20))
+
+    async def census(day):
+        target, headers = Target(f"/{index_name}-*/_search"), (("content-type", "application/json"),)
+        matches = Search(target, headers, {"query": {"term": {"_index": f"{index_name}-{day}"}}})
+        carrier = ClientBackend(backend.transport.get_connection())
+        async with Fetcher(carrier, Budget(60), 100_000) as fetcher:
+            return await take_census(fetcher, matches, "the census")
+
+    first, second, again = (asyncio.run(census(day)) for day in (1, 2, 1))
+    assert first.total == second.total == 20
+    assert first == again != second
 
 
 def test_an_index_that_is_filled_anew_may_begin_as_before(sidecar_url, backend_url, index_name):
