@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 
 import msgspec
 import numpy as np
-from cachetools import LRUCache, TLRUCache, TTLCache
+from cachetools import TLRUCache, TTLCache
 
 from sidecar.clustering.documents import read_documents
 from sidecar.clustering.pipeline import cluster_documents
@@ -39,6 +39,7 @@ from sidecar.text.tokens import tokenise
 from sidecar.text.vectors import WordVectors
 
 _CACHE_BYTES = 8 * MEGABYTE  # about a dozen default samples
+_MODEL_SECONDS = 3_600  # the same text may come to be indexed with other analysers
 _REMEMBERED_SEARCHES = 1_000
 _REMEMBERED_SECONDS = 600
 _GLANCED_HITS = 5
@@ -83,10 +84,13 @@ class Models:
 
     def __init__(self, vectors: WordVectors | None) -> None:
         self._vectors = vectors
-        self._models: LRUCache[bytes, Model] = LRUCache(_CACHE_BYTES, getsizeof=lambda model: model.size)
+        self._models: TTLCache[bytes, Model] = TTLCache(
+            _CACHE_BYTES, _MODEL_SECONDS, getsizeof=lambda model: model.size
+        )
         self._searches: TLRUCache[bytes, _Remembered] = TLRUCache(
             _REMEMBERED_SEARCHES, lambda _, remembered, now: now + remembered.seconds
         )
+        # By a hash of the names of the indices, for each caller alike.
         self._overrun: TTLCache[int, bool] = TTLCache(_REMEMBERED_SEARCHES, _RESPITE_SECONDS)
         # A dashboard's panels ask all at once, and one of them can do the work for the rest.
         self._turns: WeakValueDictionary[bytes, asyncio.Lock] = WeakValueDictionary()
@@ -144,9 +148,10 @@ class Models:
             body = sample_body(matches, options.sample_size, options.seed)
             sample = await fetch_documents(job.fetcher, matches, body, fields, "the sample", words)
         key = await offload(_text_key, sample, job.search.query_words, options, fields)
-        model = self._models.get(key) or await self._fit(job, sample, fields, options)
-        if model.size <= _CACHE_BYTES:
-            self._models[key] = model
+        if not (model := self._models.get(key)):
+            model = await self._fit(job, sample, fields, options)
+            if model.size <= _CACHE_BYTES:
+                self._models[key] = model
         lacks_shards = any(sample.window.coverage.gaps("the sample"))  # the next search may reach them
         return model, _Remembered(key, 0 if lacks_shards else _REMEMBERED_SECONDS)
 
@@ -170,7 +175,8 @@ class Models:
             await offload(_place_on_map, report["map"]["cells"], topics, entries, held)
         gaps = list(window_gaps(sample, options.sample_size))
         if topics and len(topics) < len(drafts) and fields.unsearchable:
-            gaps.append(f"Some topics could not be counted: [{fields.unsearchable[0]}] is not of type text.")
+            name = fields.unsearchable[0]
+            gaps.append(f"Some topics could not be counted, because [{name}] is not indexed as text.")
         unsearchable = bool(drafts) and not topics
         return Model(topics, promotable, searched, identities, report, gaps, seconds, unsearchable)
 

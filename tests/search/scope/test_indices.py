@@ -8,6 +8,7 @@ from tests.search.asking import report_of, search, topics_of, with_topics
 from tests.search.corpus import MAPPINGS, SUBJECTS, documents, load
 from tests.search.scope.checking import EVERYTHING, assert_exact, purity
 from tests.web.security_plugin import SecurityPlugin, basic
+from tests.web.wire import call
 
 COUNT = 240
 CHILDREN = {"subjects": {"terms": {"field": "shelf"}}}
@@ -121,12 +122,24 @@ def test_text_that_no_query_can_match_gets_topics_of_random_matches(sidecar_url,
     assert "type text" in report_of(answer)["warnings"][0]
 
 
+def test_a_mended_mapping_is_noticed_though_the_text_is_the_same(sidecar_url, backend_url, index_name):
+    asked = with_topics(EVERYTHING, window_size=COUNT - 1)
+    for indexed, scope in ((False, "top"), (True, "all")):
+        call(backend_url, "DELETE", f"/{index_name}")
+        text = {"type": "text", "index": indexed}
+        load(backend_url, index_name, shelved(), mappings=mapped(title=text, body=text))
+        caller = {"x-caller": scope}  # each has its own memory of the fields, which lasts ten seconds
+        assert report_of(search(sidecar_url, f"/{index_name}/_search", asked, caller))["scope"] == scope
+
+
 def test_topics_that_only_an_unsearchable_index_has_are_reported(sidecar_url, backend_url, index_name):
     cats = [{"note": each["body"]} for each in shelved() if each["shelf"] == "cats"]
     load(backend_url, f"{index_name}-1", cats, mappings={"properties": {"note": {"type": "keyword"}}})
     load(backend_url, f"{index_name}-2", [each for each in shelved() if each["shelf"] != "cats"])
     answer = search(sidecar_url, f"/{index_name}-*/_search", with_topics(EVERYTHING, window_size=160))
-    assert report_of(answer)["warnings"] == ["Some topics could not be counted: [note] is not of type text."]
+    assert report_of(answer)["warnings"] == [
+        "Some topics could not be counted, because [note] is not indexed as text."
+    ]
 
 
 def test_a_caller_who_may_only_read(front, index_name):

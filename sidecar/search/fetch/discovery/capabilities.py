@@ -19,6 +19,8 @@ _MOST_GROUPS = 8
 
 class _Capability(msgspec.Struct, gc=False):
     indices: frozenset[str] | None = None  # None if all have it
+    searchable: bool = True
+    non_searchable_indices: tuple[str, ...] | None = None
     meta: dict[str, list[str]] = {}
 
 
@@ -82,10 +84,17 @@ class Capabilities:
 
     def searched_as(self, name: str) -> str | None:
         """The field that finds this one's words: itself, or for a keyword a multi-field of type text."""
-        if self.is_text(name) or not self.indices:
+        if self._finds_words(name) or not self.indices:
             return name
         multi_fields = (other for other in self.fields if self.source_path(other) == name)
-        return next(filter(self.is_text, multi_fields), None)
+        return next(filter(self._finds_words, multi_fields), None)
+
+    def _finds_words(self, name: str) -> bool:
+        """`searchable` is false if it is so in any one index, and the backend then lists those."""
+        return any(
+            kind in _TEXT_TYPES and (capability.searchable or capability.non_searchable_indices)
+            for kind, capability in self.fields.get(name, {}).items()
+        )
 
     def nested_path(self, name: str) -> str | None:
         return next((path for path in _above(name) if "nested" in self.types(path)), None)
