@@ -115,7 +115,7 @@ def spelt(words: list[str]) -> str:
 
 
 def _words_of_any_script(chunk: str) -> list[str]:
-    name = _document_name(chunk)
+    name = document_name(chunk)
     if name:
         return _words_of_name(name)
     words: list[str] = []
@@ -132,7 +132,7 @@ def _words(chunk: str) -> list[str]:
     if chunk in _DIVIDERS or chunk == "&":
         return [chunk if chunk == "&" else DIVIDER]
     if _SIGN_OF_MACHINE_TEXT.search(chunk):
-        if name := _document_name(chunk):
+        if name := document_name(chunk):
             return _words_of_name(name)
         chunk = _MACHINE_TEXT.sub(";", chunk)
     words: list[str] = []
@@ -153,7 +153,7 @@ def _words(chunk: str) -> list[str]:
     return words
 
 
-def _document_name(chunk: str) -> str:
+def document_name(chunk: str) -> str:
     """The name of a file without its folder and type, if the chunk is one."""
     path, _, extension = chunk.rstrip(_CLOSING).rpartition(".")
     return path.replace("\\", "/").rpartition("/")[2] if extension.lower() in _DOCUMENT_TYPES else ""

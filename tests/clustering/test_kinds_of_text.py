@@ -24,6 +24,10 @@ OTHERS = {
         "|Old tax return.xlsx|scans/tax_return.png",
         "Floor Plan": "floor-plan-attic.pdf|FloorPlanCellar.png|new_floor_plan|garage.floor.plan.jpg",
     },
+    "file names that mix spaces and joined words": {
+        "Fire Drill": "fire_drill plan (2).docx|FireDrill March.pdf|2024 Fire_Drill photos.zip",
+        "Travel Expenses": "Q3_Travel Expenses_final.xlsx|TravelExpenses Rome.pdf|Old travel_expenses.csv",
+    },
     "file names of any type": {
         "Site Survey": "site_survey_north.dwg|SiteSurveyPhotos.tar.gz|/srv/share/site_survey.json",
         "User Profile": "UserProfileController.java|edit-user-profile.html|src/user_profile.py",

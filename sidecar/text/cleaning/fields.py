@@ -6,7 +6,7 @@ from sidecar.deadline import check_time
 from sidecar.text.cleaning.logs import is_log, log_messages
 from sidecar.text.cleaning.mail import message_bodies, without_reply_prefixes
 from sidecar.text.cleaning.markup import strip_markup
-from sidecar.text.words import TAG
+from sidecar.text.words import TAG, document_name
 
 _PARAGRAPH = " ¶ "  # punctuation like any other, so no phrase runs across it
 _BLANK_LINES = re.compile(r"\n[ \t]*+\n")
@@ -15,6 +15,7 @@ _NAME_AS_TITLE = re.compile(
     r"(?:(?:[A-Z]:)?[\w.-]*+[/\\](?=.*\.))*+(?=[\w-]*?(?:_|[a-z][A-Z])|\w++-[\w-]++\.)"
     r"(?P<name>[\w-]++)(?:\.[a-z][a-z\d]{0,4}+){0,2}"
 )
+_RUN_TOGETHER = re.compile(r"(?<!\S)(?=\w*?(?:_|[a-z][A-Z])[\w-]*+ )")  # a word of a name with spaces
 _LONGEST_PATH = 260
 _RETWEET = re.compile(r"RT(?<!\wRT) (?=@)")
 
@@ -53,6 +54,8 @@ def clean_title(title: str) -> str:
     if is_log(title):
         return _finished(log_messages(title))
     title = without_reply_prefixes(title).strip()
+    if document_name(title) and len(title) <= _LONGEST_PATH:
+        title = _RUN_TOGETHER.sub(TAG, title)
     name = None if " " in title else _NAME_AS_TITLE.fullmatch(title[:_LONGEST_PATH])
     return TAG + name["name"] if name else _finished(title)
 
