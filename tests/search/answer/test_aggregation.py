@@ -24,6 +24,8 @@ from tests.search.corpus import load
 from tests.serving import running_sidecar
 from tests.web.wire import call
 
+POOLED = "?search_type=dfs_query_then_fetch"  # as the default window is scored
+
 
 @pytest.fixture(scope="module")
 def answer(sidecar_url, library):
@@ -63,15 +65,22 @@ def test_a_filter_selects_exactly_its_topic_without_the_sidecar(answer, backend_
 
 
 def test_no_hit_of_the_window_is_unreachable(answer, backend_url, library):
-    window = search(backend_url, f"/{library}/_search", {"query": JAGUAR, "size": 300})["hits"]["hits"]
+    window = search(backend_url, f"/{library}/_search{POOLED}", {"query": JAGUAR, "size": 300})["hits"][
+        "hits"
+    ]
     reached = {hit["_id"] for bucket in topics_of(answer) for hit in members(backend_url, library, bucket)}
     assert reached == {hit["_id"] for hit in window}
     last = topics_of(answer)[-1]
     assert (last["key"], last["shoc"]["value"]["other"]) == ("Other topics", True)
 
 
-def test_hits_name_the_topics_that_hold_them(sidecar_url, backend_url, library):
-    answer = search(sidecar_url, f"/{library}/_search", with_topics({"query": JAGUAR, "size": 300}))
+@pytest.mark.parametrize(
+    ("parameters", "options"),
+    [(POOLED, {}), ("?search_type=query_then_fetch", {}), ("", {"window_size": 300})],
+)
+def test_hits_name_the_topics_that_hold_them(sidecar_url, backend_url, library, parameters, options):
+    asked = with_topics({"query": JAGUAR, "size": 300}, **options)
+    answer = search(sidecar_url, f"/{library}/_search{parameters}", asked)
     named = {
         (hit["_id"], topic["id"], topic["key"])
         for hit in answer["hits"]["hits"]
