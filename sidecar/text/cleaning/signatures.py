@@ -1,4 +1,4 @@
-"""Take the greeting and the signature off one message. Both are lines that are no prose."""
+"""Take the greeting and the signature off one message. Both stand outside its sentences."""
 
 import re
 
