@@ -24,7 +24,7 @@ class Background:
 
     def lift(self, topic_id: str, share: float) -> float:
         """A topic that the background lacks counts as half a counted document, so that its lift is finite."""
-        total = self.computed.total
+        total = max(self.computed.total, 1)
         least = 0.5 * total / max(self.computed.counted, 1)
         return float(f"{share * total / max(self.counts[topic_id], least):.5g}")
 
