@@ -24,7 +24,7 @@ Documents = Sequence[Mapping[str, Any]]
 
 _CACHE_BYTES = 12 * MEGABYTE  # about a dozen default windows
 _LARGE_CONTENT = 1_000_000
-_LARGE_SAMPLE = 500
+LARGE_SAMPLE = 500
 
 logger = logging.getLogger(__name__)
 
@@ -89,7 +89,7 @@ class Clusterer:
         if cached := self._cache.get(key):
             return cached.result
         engine = partial(cluster_documents, vectors=self._config.vectors, deadline=deadline)
-        large = size > _LARGE_CONTENT or min(len(documents), options.sample_size) > _LARGE_SAMPLE
+        large = size > _LARGE_CONTENT or min(len(documents), options.sample_size) > LARGE_SAMPLE
         result = await self.compute(engine, documents, query, options, deadline=deadline, large=large)
         weight = 20_000 + 3_000 * result.sampled + size  # roughly the memory that it holds
         if weight <= _CACHE_BYTES:

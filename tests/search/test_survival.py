@@ -92,7 +92,8 @@ def test_a_failed_lookup_leaves_the_other_ways_of_discovery(front, library, endp
 @pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
 def test_failing_to_read_hits_beyond_the_window_spares_the_topics(front, library, fault):
     front.interfere(lambda exchange: b'"ids"' in exchange.body, fault)
-    answer = search(front.url, f"/{library}/_search", with_topics({"query": JAGUAR, "from": 350}))
+    asked = with_topics({"query": JAGUAR, "from": 350}, window_size=300)
+    answer = search(front.url, f"/{library}/_search", asked)
     assert len(labels(answer)) > 2
     assert report_of(answer)["partial"]
     assert all(hit["_shoc"] == {"topics": []} for hit in answer["hits"]["hits"])

@@ -20,6 +20,7 @@ from sidecar.deadline import until
 from sidecar.errors import OutOfTime
 from sidecar.search.answer.job import Job
 from sidecar.search.answer.report import to_report, window_gaps
+from sidecar.search.clusterer import LARGE_SAMPLE
 from sidecar.search.config import MEGABYTE
 from sidecar.search.fetch.documents import Fetched, fetch_documents
 from sidecar.search.fetch.fields import Fields
@@ -158,7 +159,7 @@ class Models:
     async def _fit(self, job: Job, sample: Fetched, fields: Fields, options: SearchOptions) -> Model:
         started, deadline = time.monotonic(), job.fetcher.budget.deadline
         arguments = sample.documents, job.search.query_words, options, deadline
-        large = len(sample.documents) > _SMALL_SAMPLE
+        large = len(sample.documents) > LARGE_SAMPLE
         result, drafts = await job.clusterer.compute(self._draft, *arguments, deadline=deadline, large=large)
         identities = sample.identities
         report = to_report(result, identities, fields, time.monotonic() - started)
