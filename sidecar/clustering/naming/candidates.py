@@ -1,8 +1,10 @@
 """Grow each keyword into the phrase that the group's hits use it in: "chip" into "Clipper chip"."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from sidecar.clustering.naming.keywords import Keywords
@@ -29,42 +31,53 @@ _REACH = MAX_WORDS - 1  # of an excerpt, to each side of its keyword
 _EXCERPT = np.arange(-_REACH, _REACH + 2)  # its places, of which the last is for a closing break
 
 
-class Candidate(NamedTuple):
+class Candidate(Struct, frozen=True, order=True):
     score: float
     keyword: int  # among the shared words
     starts: list[int]  # the tokens at which the group's hits use it
     length: int
 
 
-class _Form(NamedTuple):
-    """A keyword alone or in a phrase."""
-
-    number: int  # among the keywords
-    merit: float
-    starts: list[int]
-    length: int
+Found = Iterator[tuple[int, Candidate]]  # each after its group
 
 
 def find_candidates(tokens: Tokens, words: TermCounts, keywords: Keywords) -> dict[int, list[Candidate]]:
     """Each group's possible labels, best first: every keyword's best phrase, and the keyword alone."""
-    groups, scores, own = keywords.groups.tolist(), keywords.scores.tolist(), keywords.words.tolist()
-    found: dict[int, list[Candidate]] = {group: [] for group in groups}
-    forms = [*_alone(tokens, keywords), *_best_phrases(tokens, words, keywords)] if found else []
-    for number, merit, starts, length in forms:
-        score = scores[number] * merit**MERIT_POWER
-        found[groups[number]].append(Candidate(score, own[number], starts, length))
+    if not len(keywords.words):
+        return {}
+    found: dict[int, list[Candidate]] = {group: [] for group in keywords.groups.tolist()}
+    for group, candidate in chain(_alone(tokens, keywords), _best_phrases(tokens, words, keywords)):
+        found[group].append(candidate)
     # A word's place among the shared words follows its key, so it settles a tie alike in every sample.
     return {group: sorted(each, reverse=True) for group, each in found.items()}
 
 
-def _alone(tokens: Tokens, keywords: Keywords) -> list[_Form]:
+def _alone(tokens: Tokens, keywords: Keywords) -> Found:
     # A stem can join a weak word and a specific one, as with "provides" and "provider". The majority decides.
     numbers = (keywords.means(tokens.grades[keywords.positions] == Grade.CONTENT) > 0.5).nonzero()[0]
-    positions, bounds = keywords.positions.tolist(), keywords.starts.tolist()
-    return [_Form(n, 1, positions[bounds[n] : bounds[n + 1]], 1) for n in numbers.tolist()]
+    starts, ones = _pieces(keywords.positions, keywords.starts, numbers), np.ones_like(numbers)
+    return _candidates(keywords, numbers, ones, starts, ones)
 
 
-def _best_phrases(tokens: Tokens, words: TermCounts, keywords: Keywords) -> list[_Form]:
+def _pieces(values: NDArray[np.intp], bounds: NDArray[np.intp], wanted: NDArray[np.intp]) -> list[list[int]]:
+    plain, at = values.tolist(), bounds.tolist()
+    return [plain[at[piece] : at[piece + 1]] for piece in wanted.tolist()]
+
+
+def _candidates(
+    keywords: Keywords,
+    numbers: NDArray[np.intp],
+    merits: NDArray[np.float64 | np.intp],
+    starts: list[list[int]],
+    lengths: NDArray[np.intp],
+) -> Found:
+    """One candidate for each of the keywords with these numbers."""
+    scores = keywords.scores[numbers] * merits**MERIT_POWER
+    candidates = map(Candidate, scores.tolist(), keywords.words[numbers].tolist(), starts, lengths.tolist())
+    return zip(keywords.groups[numbers].tolist(), candidates, strict=True)
+
+
+def _best_phrases(tokens: Tokens, words: TermCounts, keywords: Keywords) -> Found:
     # Only the text around the keywords is searched, which is a tenth of a sample of whole documents.
     places = np.minimum(np.maximum(keywords.positions[:, None] + _EXCERPT, -1), len(tokens.keys) - 1)
     places[:, -1] = -1  # the last token is a break
@@ -86,12 +99,8 @@ def _best_phrases(tokens: Tokens, words: TermCounts, keywords: Keywords) -> list
     ranked = np.lexsort((tokens.keys[begins], -merits, numbers))
     best = ranked[stretches(numbers[ranked])[:-1]]
     best = best[merits[best] > 0]
-    own_starts, bounds = starts[has_keyword].tolist(), bounds_of(uses).tolist()
-    columns = zip(
-        *(column.tolist() for column in (best, numbers[best], merits[best], phrases.lengths[best])),
-        strict=True,
-    )
-    return [_Form(n, merit, own_starts[bounds[p] : bounds[p + 1]], length) for p, n, merit, length in columns]
+    own_starts = _pieces(starts[has_keyword], bounds_of(uses), best)
+    return _candidates(keywords, numbers[best], merits[best], own_starts, phrases.lengths[best])
 
 
 def _merits(

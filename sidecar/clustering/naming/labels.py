@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
-from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sidecar.clustering.model import Label
 from sidecar.clustering.naming.candidates import Candidate
@@ -28,7 +28,7 @@ _NEGATED = 0x5555_5555_5555_5555  # turns a word's key into that of its negation
 Words = frozenset[int]  # the keys that set a phrase apart: no stop word, and no word of the query
 
 
-class _Choice(NamedTuple):
+class _Choice(Struct, frozen=True):
     candidate: Candidate
     text: str
     words: Words
@@ -76,7 +76,7 @@ class Labeller(Struct, frozen=True):
         if first is None:
             return []
         enough, least = (LONG_ENOUGH, LONG_SCORE) if self.has_long_texts else (SHORT_ENOUGH, SHORT_SCORE)
-        score, keyword, _, length = first.candidate
+        score, keyword, length = first.candidate.score, first.candidate.keyword, first.candidate.length
         if self.table.counts[group, keyword] >= enough * self.table.sizes[group]:
             return [first]
         good = takewhile(lambda second: second.score >= least * score, candidates)
@@ -93,7 +93,7 @@ class Labeller(Struct, frozen=True):
         adjoining: set[int] = set()
         for plain in candidates:
             span = range(plain.starts[0], plain.starts[0] + plain.length)
-            words = frozenset(keys[at] for at in span if grades[at] > Grade.STOP) - self.muted
+            words = frozenset([keys[at] for at in span if grades[at] > Grade.STOP]) - self.muted
             # If a keyword mostly stands beside a word that is said, naming it alone would split their phrase.
             if plain.keyword in adjoining or not said.isdisjoint(words):
                 adjoining.add(plain.keyword)
@@ -104,23 +104,26 @@ class Labeller(Struct, frozen=True):
                 words = frozenset(key ^ _NEGATED for key in words)
             new = words - inherited
             # A reader could not choose between "Clipper" and "Clipper Chip".
-            if new and not any(new <= other or other <= new for other in taken):
-                text = spell(self.tokens, np.array(candidate.starts), candidate.length)
+            if new and not any(map(new.issubset, taken)) and not any(map(new.issuperset, taken)):
+                text = spell(self.tokens, candidate.starts, candidate.length)
                 if text.lower() != OTHER_TOPICS.lower() and not self._is_excluded(candidate):
                     yield _Choice(candidate, text, words)
 
     def _is_excluded(self, candidate: Candidate) -> bool:
         if not self.excluded:
             return False
-        uses = self.tokens, np.array(candidate.starts), candidate.length
+        uses = self.tokens, candidate.starts, candidate.length
         return any(map(self.excluded.match, {spell(*uses), *spellings(*uses)}))
 
     def _with_negation(self, candidate: Candidate) -> Candidate:
         """With its negation if most uses have one, as in "not received" or "not been received"."""
         grades, starts = self.tokens.grades.data, candidate.starts
-        near = [at - 1 for at in starts if grades[at - 1] == Grade.NEGATION]
-        after_filler = [at - 1 for at in starts if grades[at - 1] in (Grade.CLAUSE, Grade.STOP)]
-        far = [at - 1 for at in after_filler if grades[at - 1] == Grade.NEGATION]
+        near, far = [], []
+        for start in starts:
+            if (before := grades[start - 1]) == Grade.NEGATION:
+                near.append(start - 1)
+            elif Grade.BREAK < before <= Grade.STOP and grades[start - 2] == Grade.NEGATION:
+                far.append(start - 2)
         if 2 * (len(near) + len(far)) <= len(starts):
             return candidate
-        return candidate._replace(starts=near or far, length=candidate.length + (1 if near else 2))
+        return replace(candidate, starts=near or far, length=candidate.length + (1 if near else 2))

@@ -1,10 +1,6 @@
 """Write a phrase as a person would: in its base form, and in a heading's letter case."""
 
 import re
-from collections import Counter
-
-import numpy as np
-from numpy.typing import NDArray
 
 from sidecar.text.languages.codes import script_of
 from sidecar.text.languages.language import Grade, Language, language
@@ -19,70 +15,81 @@ _WITH_CASES = frozenset(
     ["cs", "el", "et", "fi", "hr", "hu", "la", "lt", "lv", "pl", "ru", "sk", "sl", "sr", "tr", "uk"]
 )
 _OPENING_WEIGHT, _GOVERNED_WEIGHT = 5, 0.2
+_WEIGHT_AFTER = {
+    Grade.BREAK: _OPENING_WEIGHT,
+    **dict.fromkeys((Grade.CLAUSE, Grade.NEGATION, Grade.STOP), _GOVERNED_WEIGHT),
+}
 _OBLIQUE_ENDING = re.compile(r"(?:[еуюиіыu]|[оеє]м|[ая]х|ach|em)$")  # of Slavic nouns, mostly
 # A longer wording must be this much commoner, so that "Car" and "Cars" do not swap when one hit goes.
 _LEAD_OVER_THE_SHORTEST = 2
 _DELIBERATE_CASE = 3
 
 
-def spellings(tokens: Tokens, starts: NDArray[np.intp], length: int) -> list[str]:
+def spellings(tokens: Tokens, starts: list[int], length: int) -> list[str]:
     """The different ways in which the phrase that begins at these tokens is written."""
     return list(_weighed_spellings(tokens, starts[:_OCCURRENCES_READ], length))
 
 
-def spell(tokens: Tokens, starts: NDArray[np.intp], length: int) -> str:
+def spell(tokens: Tokens, starts: list[int], length: int) -> str:
     """The label for the phrase that begins at these tokens."""
     starts, rules = starts[:_OCCURRENCES_READ], language(tokens.languages[0])
     if rules.code in _WITH_CASES and _follows_one_preposition(tokens, starts):
-        starts, length = starts - 1, length + 1
-    if rules.code != "en" and _ends_in_a_negation(tokens, starts + length):
-        starts, length = starts[tokens.grades[starts + length] == Grade.NEGATION], length + 1
+        starts, length = [start - 1 for start in starts], length + 1
+    if rules.code != "en" and (negated := _before_a_negation(tokens, starts, length)):
+        starts, length = negated, length + 1
     text = _best(_weighed_spellings(tokens, starts, length))
     return _heading(ARABIC_PREFIX.sub("ال", text), rules)
 
 
-def _follows_one_preposition(tokens: Tokens, starts: NDArray[np.intp]) -> bool:
+def _follows_one_preposition(tokens: Tokens, starts: list[int]) -> bool:
     """Then the hits hold no base form, and "В Самаре" reads better than "Самаре"."""
-    before = tokens.keys[starts - 1]
-    return (
-        len(starts) > 2 and tokens.grades[starts[0] - 1] == Grade.STOP and bool((before == before[0]).all())
-    )
+    before = {tokens.keys.item(start - 1) for start in starts}
+    return len(starts) > 2 and len(before) == 1 and tokens.grades.item(starts[0] - 1) == Grade.STOP
 
 
-def _ends_in_a_negation(tokens: Tokens, ends: NDArray[np.intp]) -> bool:
-    """As in "funktioniert nicht". One that another word follows belongs to that word."""
-    negations = ends[tokens.grades[ends] == Grade.NEGATION]
-    return bool(2 * np.count_nonzero(tokens.grades[negations + 1] <= Grade.STOP) > len(ends))
+def _before_a_negation(tokens: Tokens, starts: list[int], length: int) -> list[int]:
+    """The uses such as "funktioniert nicht", if most are. A negation before a word belongs to that word."""
+    grades = tokens.grades.data
+    negated = [start for start in starts if grades[start + length] == Grade.NEGATION]
+    closing = sum(grades[start + length + 1] <= Grade.STOP for start in negated)
+    return negated if 2 * closing > len(starts) else []
 
 
-def _weighed_spellings(tokens: Tokens, starts: NDArray[np.intp], length: int) -> dict[str, float]:
-    occurrences = list(
-        zip(*[tokens.words[starts + offset].tolist() for offset in range(length)], strict=True)
-    )
-    weights: dict[tuple[int, ...], float] = dict(Counter(occurrences))
-    if len(weights) > 1 and tokens.languages[0] in _WITH_CASES:
-        for words, before in zip(occurrences, tokens.grades[starts - 1].tolist(), strict=True):
-            if before <= Grade.STOP:
-                weights[words] += (_OPENING_WEIGHT if before == Grade.BREAK else _GOVERNED_WEIGHT) - 1
+def _weighed_spellings(tokens: Tokens, starts: list[int], length: int) -> dict[str, float]:
+    words, has_cases = tokens.words.data, tokens.languages[0] in _WITH_CASES
+    alike: dict[bytes, list[int]] = {}
+    for start in starts:
+        alike.setdefault(words[start : start + length].tobytes(), []).append(start)
     weighed: dict[str, float] = {}
-    for words, weight in weights.items():
-        text = tokens.written(starts[occurrences.index(words)], length)
-        is_oblique = tokens.languages[0] in _WITH_CASES and _OBLIQUE_ENDING.search(text)
-        weighed[text] = weighed.get(text, 0) + weight * (_GOVERNED_WEIGHT if is_oblique else 1)
+    for uses in alike.values():
+        text = tokens.written(uses[0], length)
+        weighed[text] = weighed.get(text, 0) + (_as_base_form(tokens, uses, text) if has_cases else len(uses))
     return weighed
+
+
+def _as_base_form(tokens: Tokens, uses: list[int], text: str) -> float:
+    """How much these uses speak for a spelling, in a language that declines its nouns."""
+    weight = sum(_WEIGHT_AFTER.get(tokens.grades.item(start - 1), 1) for start in uses)
+    return weight * (_GOVERNED_WEIGHT if _OBLIQUE_ENDING.search(text) else 1)
 
 
 def _best(weighed: dict[str, float]) -> str:
     """The best wording, in the letter case that looks most deliberate."""
     if len(weighed) == 1:
         return next(iter(weighed))
-    merits = {
-        text: weight * (1 if _is_plain(text, weighed) else _DELIBERATE_CASE)
-        for text, weight in weighed.items()
-    }
     wordings: dict[str, float] = {}
-    for text in sorted(merits):
-        wordings[text.lower()] = wordings.get(text.lower(), 0) + (weighed if text.isupper() else merits)[text]
+    cased: dict[str, tuple[float, str]] = {}  # each wording's best letter case, after its merit
+    for text, weight in sorted(weighed.items()):
+        wording, merit = text.lower(), weight * (1 if _is_plain(text, weighed) else _DELIBERATE_CASE)
+        wordings[wording] = wordings.get(wording, 0) + (weight if text.isupper() else merit)
+        if wording not in cased or merit > cased[wording][0]:
+            cased[wording] = merit, text
+    return cased[_base_form(wordings)][1]
+
+
+def _base_form(wordings: dict[str, float]) -> str:
+    if len(wordings) == 1:
+        return next(iter(wordings))
     commonest = max(wordings, key=wordings.__getitem__)
     # What the commonest wording ends with is that word without a prefix, as in Hebrew.
     base_forms = [
@@ -91,8 +98,7 @@ def _best(weighed: dict[str, float]) -> str:
         if commonest.endswith(wording)
         or (wording[:3] == commonest[:3] and merit * _LEAD_OVER_THE_SHORTEST >= wordings[commonest])
     ]
-    best = min(base_forms, key=lambda wording: (sum(map(str.isalnum, wording)), -wordings[wording]))
-    return max((text for text in sorted(merits) if text.lower() == best), key=merits.__getitem__)
+    return min(base_forms, key=lambda wording: (sum(map(str.isalnum, wording)), -wordings[wording]))
 
 
 def _is_plain(text: str, weighed: dict[str, float]) -> bool:
