@@ -20,7 +20,7 @@ class Graph(Struct, frozen=True):
     @staticmethod
     def of(similarities: NDArray[np.float32]) -> "Graph":
         degrees = similarities @ np.ones(len(similarities), np.float32)
-        mean_degree = float(degrees.mean()) + 1e-9
+        mean_degree = float(degrees.sum()) / len(degrees) + 1e-9
         damping = (degrees + DAMPING_FLOOR * mean_degree) ** -0.5
         return Graph(similarities, np.arange(len(degrees)), mean_degree, damping)
 
@@ -28,34 +28,40 @@ class Graph(Struct, frozen=True):
         similarities = self.similarities.take(hits, axis=0).take(hits, axis=1)
         return Graph(similarities, self.hits[hits], self.mean_degree, self.damping[hits])
 
-    def attraction(self, assignment: Assignment, count: int) -> NDArray[np.float32]:
-        """(groups, hits) weights. Their product with a hit's similarities is how much each group pulls it.
-
-        The pull is the hit's similarity to the group's members, less the share that it would have by chance.
-        Chance is the similarity that the groups have between them, shared out by their total weight.
-        """
-        marks = members(assignment, count)
-        weights = marks * self.damping
-        between = weights @ self.similarities @ weights.T
-        totals = between.sum(axis=1) + 1e-12
-        total = float(totals.sum())
-        chance = (total - float(between.trace())) / max(total - float(totals @ totals) / total, 1e-5 * total)
-        shares = totals[:, None] / max(total, 1e-12)
-        attraction: NDArray[np.float32] = weights - min(chance, 1) * shares * weights.sum(axis=0)
-        attraction /= marks.sum(axis=1, keepdims=True) + PRIOR_HITS
-        return attraction
-
     def regroup(self, assignment: Assignment, count: int) -> tuple[Assignment, int]:
         """Move each hit to the one of `count` groups that pulls it most, if any does."""
         if not count:
             return assignment, count
-        pulls = self.attraction(assignment, count) @ self.similarities
+        marks = members(assignment, count)
+        weights = marks * self.damping
+        sums = weights @ self.similarities
+        by_chance = chance_shares(sums @ weights.T) * sums.sum(axis=0)
+        pulls = pull(sums, by_chance, marks.sum(axis=1, keepdims=True))
         return large_groups(np.where(pulls.max(axis=0) > 0, pulls.argmax(axis=0), -1), count)
+
+
+def pull(
+    sums: NDArray[np.float32], by_chance: NDArray[np.float32], sizes: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    """(groups, hits): a hit's damped similarities to a group's members, less those it has by chance."""
+    return (sums - by_chance) / (sizes + PRIOR_HITS)
+
+
+def chance_shares(between: NDArray[np.float32]) -> NDArray[np.float32]:
+    """(groups, 1): how much of a hit's similarity to all these groups each one gets by chance.
+
+    Chance is the similarity that the groups have `between` them, shared out by their total weight.
+    """
+    totals = between.sum(axis=1) + 1e-12
+    total = float(totals.sum())
+    chance = (total - float(between.trace())) / max(total - float(totals @ totals) / total, 1e-5 * total)
+    shares: NDArray[np.float32] = totals[:, None] * (min(chance, 1) / total)
+    return shares
 
 
 def members(assignment: Assignment, count: int) -> NDArray[np.float32]:
     """(groups, hits), with 1 for a member."""
-    return np.equal.outer(np.arange(count), assignment).astype(np.float32)
+    return np.equal(np.arange(count)[:, None], assignment).astype(np.float32)
 
 
 def large_groups(assignment: Assignment, count: int) -> tuple[Assignment, int]:

@@ -3,14 +3,23 @@
 A hit's support for a group is the group's pull on it, made comparable between hits and between groups.
 """
 
+from functools import cached_property
 from itertools import accumulate, pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from sidecar.clustering.methods.rotated.graph import PRIOR_HITS, Assignment, Graph, members
+from sidecar.clustering.methods.rotated.graph import (
+    PRIOR_HITS,
+    Assignment,
+    Graph,
+    chance_shares,
+    members,
+    pull,
+)
 
 SIZE_POWER = 0.23  # support is a sum over a group's members, divided by this power of their number
 CLOSE = 1.5  # a hit this much closer to a group than members usually are joins it, however small the group
@@ -27,26 +36,33 @@ class Siblings(NamedTuple):
 
 
 class _Forces(Struct, frozen=True):
-    attraction: NDArray[np.float32]  # (groups, sample)
-    scales: NDArray[np.float32]  # (groups, 1)
+    sizes: NDArray[np.float32]  # (groups, 1)
+    chance_shares: NDArray[np.float32]  # (groups, 1)
+    wholes: NDArray[np.intp]  # (groups,) where the sums over each one's whole family are
     mean_degree: float
 
-    def on(self, similarities: NDArray[np.floating]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """(groups, hits) pulls and supports, summed in the precision of the hits' similarities."""
-        pulls = (self.attraction.astype(similarities.dtype) @ similarities.T).astype(np.float32)
-        degrees = (similarities @ np.ones(similarities.shape[1], similarities.dtype)).astype(np.float32)
-        return pulls, pulls * self.scales / (degrees + np.float32(self.mean_degree))
+    def on(self, sums: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """(groups, hits) pulls and supports, from the product of the weights and the hits' similarities."""
+        pulls = pull(sums[: len(self.sizes)], self.chance_shares * sums[self.wholes], self.sizes)
+        scales = (self.sizes - 1) ** -SIZE_POWER * (self.sizes + PRIOR_HITS)
+        return pulls, pulls * scales / (sums[-1] + np.float32(self.mean_degree))
 
 
-class Membership(Struct, frozen=True):
+class Membership(Struct, frozen=True, dict=True):
+    weights: NDArray[np.float32]  # (groups + families + 1, sample) of their members; the last row is all ones
     forces: _Forces
     families: list[tuple[int, slice]]  # a parent or -1, and the rows of its children
     typical: NDArray[np.float32]  # (groups, 1) the mean support of a group's members
     least: NDArray[np.float32]  # (groups, 1) the support that a member needs
 
-    def strengths(self, similarities: NDArray[np.floating]) -> NDArray[np.float32]:
-        """(hits, groups), from the hits' similarities to the sample."""
-        return self.judge(*self.forces.on(similarities))
+    def strengths(self, similarities: NDArray[np.float32]) -> NDArray[np.float32]:
+        """(hits, groups), from (sample, hits) similarities."""
+        return self.judge(*self.forces.on(self._sparse_weights @ similarities))
+
+    @cached_property
+    def _sparse_weights(self) -> csr_array:
+        """Unlike BLAS, a sparse product adds in one order whatever the batch."""
+        return csr_array(self.weights)
 
     def judge(self, pulls: NDArray[np.float32], supports: NDArray[np.float32]) -> NDArray[np.float32]:
         joins = supports > self.least
@@ -66,16 +82,23 @@ def fit_membership(
     whole: Graph, families: list[Siblings], strength: float
 ) -> tuple[Membership, NDArray[np.float32]]:
     """The rule, and the sample's strengths. A hit needs `strength` times its siblings' mean support."""
-    bounds = list(accumulate((family.group_count for family in families), initial=0))
+    counts = [family.group_count for family in families]
+    bounds = list(accumulate(counts, initial=0))
     family_rows = list(starmap(slice, pairwise(bounds)))
-    attraction, marks = np.zeros((2, bounds[-1], len(whole.hits)), np.float32)
-    for (_, graph, assignment, count), rows in zip(families, family_rows, strict=True):
-        attraction[rows, graph.hits] = graph.attraction(assignment, count)
-        marks[rows, graph.hits] = members(assignment, count)
-    sizes = marks.sum(axis=1, keepdims=True)
-    forces = _Forces(attraction, (sizes - 1) ** -SIZE_POWER * (sizes + PRIOR_HITS), whole.mean_degree)
+    marks = np.zeros((bounds[-1], len(whole.hits)), np.float32)
+    family_marks = np.zeros((len(families), len(whole.hits)), np.float32)
+    for (_, graph, assignment, count), rows, all_members in zip(
+        families, family_rows, family_marks, strict=True
+    ):
+        marks[rows, graph.hits], all_members[graph.hits] = members(assignment, count), assignment >= 0
+    weights = np.vstack((marks * whole.damping, family_marks * whole.damping, np.ones_like(whole.damping)))
+    sums, sizes = weights @ whole.similarities, marks.sum(axis=1, keepdims=True)
+    shares = np.empty_like(sizes)
+    for rows in family_rows:
+        shares[rows] = chance_shares(sums[rows] @ weights[rows].T)
+    forces = _Forces(sizes, shares, len(marks) + np.arange(len(families)).repeat(counts), whole.mean_degree)
 
-    pulls, supports = forces.on(whole.similarities)
+    pulls, supports = forces.on(sums)
     totals = np.maximum(np.vecdot(supports, marks)[:, None], 1e-9)
     least, spread = np.empty_like(totals), (sizes - 1) ** (1 - SIZE_POWER)
     for rows in family_rows:
@@ -85,5 +108,7 @@ def fit_membership(
             strength * totals[rows].sum() / hit_count, CLOSE * usual_closeness * spread[rows]
         )
     parents = [family.parent for family in families]
-    membership = Membership(forces, list(zip(parents, family_rows, strict=True)), totals / sizes, least)
+    membership = Membership(
+        weights, forces, list(zip(parents, family_rows, strict=True)), totals / sizes, least
+    )
     return membership, membership.judge(pulls, supports)

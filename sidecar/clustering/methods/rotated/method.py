@@ -42,23 +42,30 @@ def group(
     least = _fewest_documents(float(weights.sum()), sample.are_long, options)
     families = _with_subtopics(_topics(graph, weights, least, options), weights, least, options)
     membership, strengths = fit_membership(graph, families, options.strength or STRENGTH)
-    projection = map_projection(graph) if options.map else np.zeros((len(weights), 0))
+    projection = map_projection(graph) if options.map else None
 
     def place(hits: CountedHits) -> Placement:
-        parts = []
-        for block in similarity.of(hits):
-            # Summing in double precision keeps the outcome the same however BLAS splits a batch.
-            exact = block.astype(np.float64)
-            parts.append((membership.strengths(exact), (exact @ projection).astype(np.float32)))
+        parts = [
+            (membership.strengths(block), _coordinates(block, projection)) for block in similarity.of(hits)
+        ]
         return Placement(*map(np.concatenate, zip(*parts, strict=True)))
 
     embeddings = similarity.sample.embeddings
     return Grouping(
         parents=[family.parent for family in families for _ in range(family.group_count)],
-        sample=Placement(strengths, similarities @ projection.astype(np.float32)),
+        sample=Placement(strengths, _coordinates(similarities, projection)),
         place=place,
         centres=None if embeddings is None else strengths.T @ embeddings,
     )
+
+
+def _coordinates(
+    similarities: NDArray[np.float32], projection: NDArray[np.float64] | None
+) -> NDArray[np.float32]:
+    """(hits, axes) from (sample, hits). Double precision keeps them the same however BLAS splits a batch."""
+    if projection is None:
+        return np.zeros((similarities.shape[1], 0), np.float32)
+    return (similarities.T @ projection).astype(np.float32)
 
 
 def _fewest_documents(total: float, are_long: bool, options: ClusterOptions) -> float:
@@ -81,7 +88,8 @@ def _topics(graph: Graph, weights: NDArray[np.float64], least: float, options: C
     distance = LINKED_DISTANCE * min(MERGE_THRESHOLD / threshold, 1)
     threshold = for_sample_size(threshold, len(graph.hits))
     # The sample is in the order of its hashes, so its first hits are a fair and steady part of it.
-    part = Graph.of(graph.similarities[:MOST_LINKED, :MOST_LINKED])
+    is_large = len(graph.hits) > MOST_LINKED
+    part = Graph.of(graph.similarities[:MOST_LINKED, :MOST_LINKED]) if is_large else graph
     linked, count = merge_groups(part, *link_hits(part, distance, options.quality or 1), threshold)
     groups = np.concatenate((linked, np.full(len(graph.hits) - len(linked), -1))), count
     for _ in range(1 + len(graph.hits) // HITS_A_REGROUPING):

@@ -23,12 +23,39 @@ MOST_SHARED_WORDS = 9.0
 SHORT_TEXT_WORDS = 16.0
 LONG_TEXT_WORDS = 100  # longer texts count as this long, or the two rules above would leave nothing of them
 _BLOCK_CELLS = 250_000  # few enough to stay in the processor's cache
+_BLOCK_TERM_CELLS = 4_000_000  # of a block's terms as a dense matrix
 
 
 class Features(Struct, frozen=True):
     terms: csr_array  # (hits, terms); a row would have length 1 if the hit's unshared terms had columns too
     embeddings: NDArray[np.float32] | None  # (hits, dimensions)
     lengths: NDArray[np.float32]  # (hits,) different words
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def between(self, start: int, stop: int) -> "Features":
+        if start == 0 and stop >= len(self):
+            return self
+        embeddings = None if self.embeddings is None else self.embeddings[start:stop]
+        return Features(self.terms[start:stop], embeddings, self.lengths[start:stop])
+
+    def compared(self, block: "Features") -> NDArray[np.float32]:
+        """(these hits, the block's) similarities from 0 to 1."""
+        check_time()
+        # Most pairs share some term, so a product of two sparse matrices would be slower.
+        similarities: NDArray[np.float32] = self.terms @ block.terms.toarray(order="F").T
+        ceilings = np.outer(self.lengths**-0.5, MOST_SHARED_WORDS / np.sqrt(block.lengths))
+        np.minimum(similarities, ceilings, out=similarities)
+        if self.embeddings is not None and block.embeddings is not None:
+            # Squaring keeps close pairs and fades the faint likeness that any two texts have.
+            cosines = self.embeddings @ block.embeddings.T
+            cosines.clip(0, np.inf, out=cosines)
+            cosines *= cosines
+            cosines *= EMBEDDING_SHARE / SCALE**4
+            similarities *= 1 - EMBEDDING_SHARE
+            similarities += cosines
+        return similarities
 
 
 class FeatureSpace(Struct, frozen=True):
@@ -71,28 +98,25 @@ class Similarity(Struct, frozen=True):
 
     space: FeatureSpace
     sample: Features
-    sample_terms: csr_array  # (terms, sample)
 
     def of(self, hits: CountedHits) -> Iterator[NDArray[np.float32]]:
-        """(hits, sample) from 0 to 1, a block of hits at a time."""
-        return self.blocks(self.space.adjusted(self.space.features(hits, _kinds_of_term(hits))))
+        """(sample, hits), a block of hits at a time."""
+        features = self.space.adjusted(self.space.features(hits, _kinds_of_term(hits)))
+        return (self.sample.compared(features.between(*block)) for block in self._blocks(len(features)))
 
-    def blocks(self, hits: Features) -> Iterator[NDArray[np.float32]]:
-        step = max(_BLOCK_CELLS // len(self.sample.lengths), 1)
-        for start in range(0, len(hits.lengths), step):
-            check_time()
-            rows = slice(start, start + step)
-            similarities: NDArray[np.float32] = (hits.terms[rows] @ self.sample_terms).toarray()
-            ceilings = np.outer(MOST_SHARED_WORDS / np.sqrt(hits.lengths[rows]), self.sample.lengths**-0.5)
-            np.minimum(similarities, ceilings, out=similarities)
-            if hits.embeddings is not None and self.sample.embeddings is not None:
-                # Squaring keeps close pairs and fades the faint likeness that any two texts have.
-                cosines = np.maximum(hits.embeddings[rows] @ self.sample.embeddings.T, 0)
-                cosines *= cosines
-                cosines *= EMBEDDING_SHARE / SCALE**4
-                similarities *= 1 - EMBEDDING_SHARE
-                similarities += cosines
-            yield similarities
+    def within_sample(self) -> NDArray[np.float32]:
+        """(sample, sample), with zeros on the diagonal. Each pair of blocks is compared once."""
+        sample = self.sample
+        similarities = np.empty((len(sample), len(sample)), np.float32)
+        for start, stop in self._blocks(len(sample)):
+            block = sample.between(0, stop).compared(sample.between(start, stop))
+            similarities[:stop, start:stop], similarities[start:stop, :start] = block, block[:start].T
+        np.fill_diagonal(similarities, 0)
+        return similarities
+
+    def _blocks(self, hit_count: int) -> list[tuple[int, int]]:
+        step = max(min(_BLOCK_CELLS // len(self.sample), _BLOCK_TERM_CELLS // len(self.space.idf)), 1)
+        return [(start, start + step) for start in range(0, hit_count, step)]
 
 
 def compare_sample(
@@ -106,14 +130,8 @@ def compare_sample(
     features = space.features(sample, kinds)
     if features.embeddings is not None:
         space = replace(space, common=common_part(features.embeddings))
-    features = space.adjusted(features)
-    similarity = Similarity(space, features, features.terms.T.tocsr())
-    similarities, start = np.empty((len(features.lengths),) * 2, np.float32), 0
-    for block in similarity.blocks(features):
-        similarities[start : start + len(block)] = block
-        start += len(block)
-    np.fill_diagonal(similarities, 0)
-    return similarity, similarities
+    similarity = Similarity(space, space.adjusted(features))
+    return similarity, similarity.within_sample()
 
 
 def _kinds_of_term(hits: CountedHits) -> list[TermCounts]:
