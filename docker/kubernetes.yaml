@@ -21,7 +21,7 @@ spec:
       terminationGracePeriodSeconds: 60
       initContainers:
         - name: shoc
-          image: shoc-sidecar:0.1.0
+          image: shoc-sidecar:0.2.0
           # This makes it a sidecar: it starts before the application and stops after it.
           restartPolicy: Always
           env:
