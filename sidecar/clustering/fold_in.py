@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from sidecar.clustering.documents import Documents, check_ids, read_documents
-from sidecar.clustering.late_topics import Claims, Fit, LateTopics
+from sidecar.clustering.late_topics import Claims, Fit, LateTopics, Leftovers
 from sidecar.clustering.methods.grouping import Placement
 from sidecar.clustering.model import Model, NamedGroup
 from sidecar.clustering.options import ClusterOptions
@@ -49,7 +49,7 @@ class FoldIn(Struct, frozen=True, dict=True):
             placed, leftovers = self._place(batch)
             strengths.append(placed.strengths)
             cells += self.som.cells(placed.coordinates) if self.som else []
-            late = late.extended(batch, leftovers, offset, self.model)
+            late = late.extended(leftovers, offset, self.model)
             offset += len(batch)
         return replace(self, strengths=np.concatenate(strengths), late=late, cells=cells)
 
@@ -68,18 +68,18 @@ class FoldIn(Struct, frozen=True, dict=True):
         found = []
         for batch in read_documents(documents, self.options)[1].batches():
             placed, leftovers = self._place(batch)
-            topics = self._topics(placed.strengths, self.late.claims_on(batch, leftovers))
+            topics = self._topics(placed.strengths, self.late.claims_on(leftovers))
             found += memberships(topics, np.arange(len(batch)))
         return found
 
     def sample_tokens(self) -> Tokens:
         return self.model.reading.clean(self.model.reading.read(self.sample)).tokens
 
-    def _place(self, batch: Documents) -> tuple[Placement, NDArray[np.intp]]:
-        """The hits' places, and the leftovers: those firmly in no topic that are no copy of a sampled hit."""
-        placed, is_copy = self.model.fold_in(batch)
+    def _place(self, batch: Documents) -> tuple[Placement, Leftovers]:
+        raw = self.model.reading.read(batch)
+        placed, is_copy = self.model.fold_in(raw)
         firmest = placed.strengths[:, [root.column for root in self.model.roots]].max(axis=1, initial=0)
-        return placed, ((firmest <= LOOSE) & ~is_copy).nonzero()[0]
+        return placed, Leftovers(batch, raw, ((firmest <= LOOSE) & ~is_copy).nonzero()[0])
 
     def _topics(self, strengths: NDArray[np.float32], claims: Claims | None) -> tuple[Topic, ...]:
         return _filled(self._shown, self._joined(strengths, claims))

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from sidecar.clustering.documents import Documents
 from sidecar.clustering.model import Model, NamedGroup
+from sidecar.clustering.sample import RawHits
+from sidecar.text.boilerplate import find_runs
 
 LATE_SAMPLE_SIZE = 85
 CONTRAST_HITS = 15
@@ -17,6 +19,24 @@ CONTRAST_HITS = 15
 MIN_LATE_TOPIC = 4
 
 Fit = Callable[[Documents], tuple[Model, NDArray[np.intp]]]
+
+
+class Leftovers(NamedTuple):
+    """The hits of a batch that are firmly in no topic and are no copy of a sampled hit."""
+
+    batch: Documents
+    raw: RawHits  # the batch as the main model read it
+    rows: NDArray[np.intp]
+
+    def strengths(self, late: Model, first: int = 0) -> NDArray[np.float32]:
+        """From the `first` leftover on. They are read anew only if the late model knows more languages."""
+        rows, tokens, embeddings = self.rows[first:], self.raw.tokens, self.raw.embeddings
+        if late.reading.languages != tokens.languages:
+            raw = late.reading.read(self.batch.picked(rows.tolist()))
+        else:
+            tokens = tokens.of_hits(rows)
+            raw = RawHits(tokens, None if embeddings is None else embeddings[rows], find_runs(tokens))
+        return late.fold_in(raw)[0].strengths
 
 
 class Claims(NamedTuple):
@@ -43,28 +63,24 @@ class LateTopics(Struct, frozen=True):
     def claims(self) -> Claims | None:
         return Claims(np.concatenate(self.positions), np.concatenate(self.strengths)) if self.model else None
 
-    def extended(
-        self, batch: Documents, leftovers: NDArray[np.intp], offset: int, main: Model
-    ) -> "LateTopics":
-        """Take in `leftovers`, which are rows of a batch that begins at `offset` among all hits."""
-        if not len(leftovers):
+    def extended(self, leftovers: Leftovers, offset: int, main: Model) -> "LateTopics":
+        """Take in the leftovers of a batch that begins at `offset` among all hits."""
+        batch, _, rows = leftovers
+        if not len(rows):
             return self
-        late = replace(self, positions=(*self.positions, leftovers + offset))
+        late = replace(self, positions=(*self.positions, rows + offset))
         room = LATE_SAMPLE_SIZE - len(self.sample)
         if room:
-            late = replace(late, sample=self.sample + batch.picked(leftovers[:room].tolist()))._fitted(main)
-        if late.model and len(leftovers) > room:
-            strengths = _strengths(late.model, batch, leftovers[room:])
-            late = replace(late, strengths=(*late.strengths, strengths))
+            late = replace(late, sample=self.sample + batch.picked(rows[:room].tolist()))._fitted(main)
+        if late.model and len(rows) > room:
+            late = replace(late, strengths=(*late.strengths, leftovers.strengths(late.model, room)))
         return late
 
-    def claims_on(self, batch: Documents, leftovers: NDArray[np.intp]) -> Claims | None:
+    def claims_on(self, leftovers: Leftovers) -> Claims | None:
         """What the late topics would take of a batch that is not folded in."""
-        return (
-            Claims(leftovers, _strengths(self.model, batch, leftovers))
-            if self.model and len(leftovers)
-            else None
-        )
+        if not self.model or not len(leftovers.rows):
+            return None
+        return Claims(leftovers.rows, leftovers.strengths(self.model))
 
     def _fitted(self, main: Model) -> "LateTopics":
         if len(self.sample) < MIN_LATE_TOPIC:
@@ -78,10 +94,6 @@ class LateTopics(Struct, frozen=True):
         if not roots:
             return replace(self, model=None, strengths=())
         return replace(self, model=replace(model, roots=roots), strengths=(model.sample.strengths[places],))
-
-
-def _strengths(model: Model, batch: Documents, rows: NDArray[np.intp]) -> NDArray[np.float32]:
-    return model.fold_in(batch.picked(rows.tolist()))[0].strengths
 
 
 def _is_new(late: NamedGroup, main: Model) -> bool:

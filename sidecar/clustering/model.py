@@ -8,9 +8,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.clustering.documents import Documents
 from sidecar.clustering.methods.grouping import CountedHits, Grouping, Placement
-from sidecar.clustering.sample import Hits, Reading
+from sidecar.clustering.sample import Hits, RawHits, Reading
 from sidecar.clustering.terms.counts import count_words, find_keys
 
 
@@ -68,9 +67,9 @@ class Model(Struct, frozen=True):
         roots, sample = tuple(children[-1]), narrowed(grouping.sample)
         return Model(roots, reading, muted, lambda hits: narrowed(place(hits)), fingerprints, sample)
 
-    def fold_in(self, documents: Documents) -> tuple[Placement, NDArray[np.bool_]]:
+    def fold_in(self, raw: RawHits) -> tuple[Placement, NDArray[np.bool_]]:
         """The hits' places, and which of the hits are copies of sampled ones."""
-        hits = self.reading.clean(self.reading.read(documents))
+        hits = self.reading.clean(raw)
         placed = self.place(counted(hits, self.muted))
         # A sampled hit was placed without its likeness to itself, so a copy takes its place outright.
         originals = find_keys(self.fingerprints, hits.fingerprints)

@@ -51,8 +51,9 @@ def find_keywords(
         scores = (grouping.word_weights[groups] + scores / (1000 * table.sizes[-1])) * (scores > 0)
     count = min(KEYWORDS, scores.shape[1])
     best = np.argpartition(-scores, count - 1, axis=1)[:, :count]
-    scores = np.take_along_axis(scores, best, axis=1)
-    groups, best, scores = groups[(scores > 0).nonzero()[0]], best[scores > 0], scores[scores > 0]
+    scores = scores[np.arange(len(scores))[:, None], best]
+    kept = (scores > 0).nonzero()
+    groups, best, scores = groups[kept[0]], best[kept], scores[kept]
 
     lengths = words.hit_counts[best]
     cells, owners = spans(words.starts[best], lengths), np.arange(len(best)).repeat(lengths)
@@ -69,7 +70,7 @@ def weighed_by_meaning(
         return keywords
     table, rows = tokens.vectors(keywords.positions, model)
     lengths = np.sqrt(np.vecdot(table, table))[rows] + 1e-9
-    cosines = np.vecdot(table[rows], unit_rows(centres)[keywords.groups[keywords.owners]]) / lengths
+    cosines = (table @ unit_rows(centres).T)[rows, keywords.groups[keywords.owners]] / lengths
     nearness = np.maximum(keywords.means(cosines) + NEARNESS_FLOOR, 0.05)
     return replace(keywords, scores=keywords.scores * nearness * keywords.means(lengths) ** SPECIFICITY_POWER)
 

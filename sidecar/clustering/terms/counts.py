@@ -133,4 +133,7 @@ class Vocabulary(Struct, frozen=True):
     ) -> csr_array:
         """(hits, terms), without the cells that have no column."""
         known = (columns >= 0).nonzero()[0]
-        return csr_array((values[known], (hits[known], columns[known])), (hit_count, len(self.keys)))
+        # NumPy sorts small integer types in linear time.
+        known = known[hits[known].astype(np.min_scalar_type(hit_count)).argsort(kind="stable")]
+        starts = bounds_of(np.bincount(hits[known], minlength=hit_count))
+        return csr_array((values[known], columns[known], starts), (hit_count, len(self.keys)))

@@ -24,7 +24,8 @@ def link_hits(graph: Graph, distance: float, quality: float = 1) -> tuple[Assign
     if len(graph.hits) < 2:
         return np.full(len(graph.hits), -1), 0
     cosines = _cosines(_profiles(graph), quality)
-    distances = 1 - cosines[~np.tri(len(cosines), dtype=bool)]
+    places = np.arange(len(cosines))
+    distances = 1 - cosines[places[:, None] < places]
     tree = linkage(np.maximum(distances, 0, out=distances), "average")
     return _cut(tree, distance)
 
@@ -60,7 +61,7 @@ def _profiles(graph: Graph) -> NDArray[np.float32]:
     # A hit counts as its own nearest neighbour, or two hits that are like nothing else would share nothing.
     np.fill_diagonal(profiles, profiles.max(axis=1))
     totals = profiles @ np.ones(len(profiles), np.float32)
-    profiles -= np.outer(totals, totals * np.float32(CENTRING / (float(totals.sum()) + 1e-12)))
+    profiles -= totals[:, None] * (totals * np.float32(CENTRING / (float(totals.sum()) + 1e-12)))
     return profiles
 
 
