@@ -17,9 +17,10 @@ from sidecar.clustering.options import ClusterOptions
 from sidecar.clustering.result import JOINER, Membership, Result, Topic, TopicMap, memberships
 from sidecar.clustering.som import SelfOrganisingMap, train_map
 from sidecar.deadline import check_time
-from sidecar.text.tokens import Tokens
 
 LOOSE = 0.4  # the strength up to which a late topic may claim a hit
+
+Parts = tuple[NDArray[np.float32], ...]  # (hits, the model's columns) for one batch after another
 
 
 class FoldIn(Struct, frozen=True, dict=True):
@@ -27,8 +28,8 @@ class FoldIn(Struct, frozen=True, dict=True):
 
     options: ClusterOptions
     model: Model
-    sample: Documents
-    strengths: NDArray[np.float32]  # (hits, the model's columns)
+    sampled: int
+    strengths: Parts
     late: LateTopics
     som: SelfOrganisingMap | None
     cells: list[tuple[int, int]]
@@ -40,10 +41,11 @@ class FoldIn(Struct, frozen=True, dict=True):
         som = train_map(model.sample.coordinates) if options.map else None
         cells = som.cells(model.sample.coordinates[places]) if som else []
         late = LateTopics.after(sample, places, fit_leftovers)
-        return FoldIn(options, model, sample, model.sample.strengths[places], late, som, cells)
+        return FoldIn(options, model, len(sample), (model.sample.strengths[places],), late, som, cells)
 
     def extended(self, documents: Documents) -> "FoldIn":
-        strengths, cells, late, offset = [self.strengths], list(self.cells), self.late, len(self.strengths)
+        strengths, cells, late = list(self.strengths), list(self.cells), self.late
+        offset = sum(map(len, strengths))
         for batch in documents.batches():
             check_time()
             placed, leftovers = self._place(batch)
@@ -51,12 +53,12 @@ class FoldIn(Struct, frozen=True, dict=True):
             cells += self.som.cells(placed.coordinates) if self.som else []
             late = late.extended(leftovers, offset, self.model)
             offset += len(batch)
-        return replace(self, strengths=np.concatenate(strengths), late=late, cells=cells)
+        return replace(self, strengths=tuple(strengths), late=late, cells=cells)
 
     def result(self, ids: tuple[Any, ...]) -> Result:
         topics, som = self._topics(self.strengths, self.late.claims), self.som
         topic_map = TopicMap(som.width, som.height, som.u_matrix(), self.cells) if som else None
-        return Result(ids, topics, self.model.reading.languages, len(self.sample), topic_map, self)
+        return Result(ids, topics, self.model.reading.languages, self.sampled, topic_map, self)
 
     def fold_in(self, result: Result, documents: Iterable[Mapping[str, Any]]) -> Result:
         more_ids, content = read_documents(documents, self.options, len(result.ids))
@@ -68,12 +70,9 @@ class FoldIn(Struct, frozen=True, dict=True):
         found = []
         for batch in read_documents(documents, self.options)[1].batches():
             placed, leftovers = self._place(batch)
-            topics = self._topics(placed.strengths, self.late.claims_on(leftovers))
+            topics = self._topics((placed.strengths,), self.late.claims_on(leftovers))
             found += memberships(topics, np.arange(len(batch)))
         return found
-
-    def sample_tokens(self) -> Tokens:
-        return self.model.reading.clean(self.model.reading.read(self.sample)).tokens
 
     def _place(self, batch: Documents) -> tuple[Placement, Leftovers]:
         raw = self.model.reading.read(batch)
@@ -81,17 +80,15 @@ class FoldIn(Struct, frozen=True, dict=True):
         firmest = placed.strengths[:, [root.column for root in self.model.roots]].max(axis=1, initial=0)
         return placed, Leftovers(batch, raw, ((firmest <= LOOSE) & ~is_copy).nonzero()[0])
 
-    def _topics(self, strengths: NDArray[np.float32], claims: Claims | None) -> tuple[Topic, ...]:
+    def _topics(self, strengths: Parts, claims: Claims | None) -> tuple[Topic, ...]:
         return _filled(self._shown, self._joined(strengths, claims))
 
-    def _joined(self, strengths: NDArray[np.float32], claims: Claims | None) -> NDArray[np.float32]:
+    def _joined(self, strengths: Parts, claims: Claims | None) -> NDArray[np.float32]:
         """(the columns of both models, hits). A loosely held hit leaves for the late topic that claims it."""
-        if not (late := self.late.model):
-            return np.ascontiguousarray(strengths.T)
-        count = strengths.shape[1]
-        joined = np.zeros((count + late.sample.strengths.shape[1], len(strengths)), np.float32)
-        joined[:count] = strengths.T
-        if claims:
+        late, count = self.late.model, self.model.column_count
+        joined = np.zeros((count + (late.column_count if late else 0), sum(map(len, strengths))), np.float32)
+        np.concatenate([part.T for part in strengths], axis=1, out=joined[:count])
+        if late and claims:
             is_claimed = claims.strengths[:, [root.column for root in late.roots]].any(axis=1)
             joined[:count, claims.positions[is_claimed]] = 0
             joined[count:, claims.positions] = claims.strengths.T
@@ -100,7 +97,7 @@ class FoldIn(Struct, frozen=True, dict=True):
     @cached_property
     def _shown(self) -> tuple[NamedGroup, ...]:
         """The largest topics over all hits, fitted and late ones alike."""
-        late_roots = _shifted(self.late.model.roots, self.strengths.shape[1]) if self.late.model else ()
+        late_roots = _shifted(self.late.model.roots, self.model.column_count) if self.late.model else ()
         sizes = np.count_nonzero(self._joined(self.strengths, self.late.claims), axis=1).tolist()
         return _largest(self.model.roots + late_roots, sizes, self.options)
 

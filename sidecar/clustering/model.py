@@ -67,6 +67,10 @@ class Model(Struct, frozen=True):
         roots, sample = tuple(children[-1]), narrowed(grouping.sample)
         return Model(roots, reading, muted, lambda hits: narrowed(place(hits)), fingerprints, sample)
 
+    @property
+    def column_count(self) -> int:
+        return int(self.sample.strengths.shape[1])
+
     def fold_in(self, raw: RawHits) -> tuple[Placement, NDArray[np.bool_]]:
         """The hits' places, and which of the hits are copies of sampled ones."""
         hits = self.reading.clean(raw)

@@ -9,8 +9,6 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.text.tokens import Tokens
-
 OTHER_ID = "other"
 OTHER_TOPICS = "Other topics"
 JOINER = ", "  # between the two phrases of a label
@@ -46,8 +44,6 @@ class Fitted(Protocol):
     def fold_in(self, result: "Result", documents: Iterable[Mapping[str, Any]]) -> "Result": ...
 
     def assign(self, documents: Iterable[Mapping[str, Any]]) -> list[list[Membership]]: ...
-
-    def sample_tokens(self) -> Tokens: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,10 +88,6 @@ class Result:
     def memberships(self, positions: Iterable[int]) -> list[list[Membership]]:
         """The topics of the documents at these positions, parents before their subtopics."""
         return memberships(self.topics, np.fromiter(positions, np.intp))
-
-    def sample_tokens(self) -> Tokens:
-        """The sampled documents as the engine read them, in their order."""
-        return self._fit.sample_tokens()
 
     def to_dict(self) -> dict[str, Any]:
         clusters = [self._describe(topic) for topic in self.with_other_topics]

@@ -16,6 +16,7 @@ TITLE_WEIGHT = 1.5
 WEAK_WEIGHT = 0.5
 NUMBERED_WEIGHT = 1.5
 PART_WEIGHT = 0.7
+_WEIGHT_BY_GRADE = np.array([WEAK_WEIGHT] * Grade.CONTENT + [1], np.float32)
 _UBIQUITOUS_SHARE = 0.9
 _HITS_TO_TELL_UBIQUITY = 8
 
@@ -75,7 +76,7 @@ def count_words(tokens: Tokens, muted: NDArray[np.uint64]) -> TermCounts:
     is_muted = np.isin(tokens.keys, muted, kind="sort")
     positions = ((tokens.grades > Grade.STOP) & ~is_muted).nonzero()[0]
     grades = tokens.grades[positions]
-    weights = np.where(grades == Grade.CONTENT, np.float32(1), np.float32(WEAK_WEIGHT))
+    weights = _WEIGHT_BY_GRADE.take(grades)
     # A letter is all that tells "Class A" from "Class B", and so is the number in a search for "apollo".
     numbers = (grades == Grade.NUMBER).nonzero()[0]
     before = positions[numbers] - 1
