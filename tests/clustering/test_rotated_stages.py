@@ -146,7 +146,7 @@ def membership_in(sizes, strength=STRENGTH, **shape):
 
 def newcomer(membership, blocks, *similarities):
     """The strengths of a hit with these similarities to the hits of each block."""
-    return membership.strengths(np.array(similarities)[blocks, None])[0]
+    return membership.strengths(membership.sums(np.array(similarities)[blocks, None]))[0]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -154,7 +154,9 @@ def test_sampled_hits_join_their_own_group_and_later_hits_go_by_the_same_rule(se
     graph, blocks, membership, strengths = membership_in([30, 12, 6], noise=0.05, seed=seed)
     assert ((strengths > 0) == np.equal.outer(blocks, range(3))).all()
     assert strengths.max() < 1
-    np.testing.assert_allclose(membership.strengths(graph.similarities), strengths, atol=1e-5)
+    np.testing.assert_allclose(
+        membership.strengths(membership.sums(graph.similarities)), strengths, atol=1e-5
+    )
 
 
 @pytest.mark.parametrize(
@@ -203,5 +205,5 @@ def test_a_member_of_a_subtopic_is_a_member_of_its_parent():
     assert np.flatnonzero(strengths[0]).tolist() == [0, 3]
 
     hits = np.random.default_rng(0).random((500, 4))[:, blocks] ** 3
-    joins = membership.strengths(hits.T) > 0
+    joins = membership.strengths(membership.sums(hits.T)) > 0
     assert 50 < joins[:, 3:].any(axis=1).sum() == (joins[:, 3:].any(axis=1) & joins[:, 0]).sum()

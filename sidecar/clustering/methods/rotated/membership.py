@@ -55,9 +55,14 @@ class Membership(Struct, frozen=True, dict=True):
     typical: NDArray[np.float32]  # (groups, 1) the mean support of a group's members
     least: NDArray[np.float32]  # (groups, 1) the support that a member needs
 
-    def strengths(self, similarities: NDArray[np.float32]) -> NDArray[np.float32]:
-        """(hits, groups), from (sample, hits) similarities."""
-        return self.judge(*self.forces.on(self._sparse_weights @ similarities))
+    def sums(self, similarities: NDArray[np.float32]) -> NDArray[np.float32]:
+        """All that `strengths` needs to know of (sample, hits) similarities, in far fewer rows."""
+        sums: NDArray[np.float32] = self._sparse_weights @ similarities
+        return sums
+
+    def strengths(self, sums: NDArray[np.float32]) -> NDArray[np.float32]:
+        """(hits, groups)."""
+        return self.judge(*self.forces.on(sums))
 
     @cached_property
     def _sparse_weights(self) -> csr_array:

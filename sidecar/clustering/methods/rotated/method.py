@@ -45,10 +45,9 @@ def group(
     projection = map_projection(graph) if options.map else None
 
     def place(hits: CountedHits) -> Placement:
-        parts = [
-            (membership.strengths(block), _coordinates(block, projection)) for block in similarity.of(hits)
-        ]
-        return Placement(*map(np.concatenate, zip(*parts, strict=True)))
+        parts = [(membership.sums(block), _coordinates(block, projection)) for block in similarity.of(hits)]
+        sums, coordinates = zip(*parts, strict=True)
+        return Placement(membership.strengths(np.hstack(sums)), np.vstack(coordinates))
 
     embeddings = similarity.sample.embeddings
     return Grouping(
