@@ -19,7 +19,6 @@ VOTE_POWER = 3  # loose members come and go when the hits change a little, so th
 PRECISION_POWER = 0.35
 BURSTINESS_POWER = 3
 NEARNESS_FLOOR = 0.3
-SPECIFICITY_POWER = 0.7
 
 
 class Keywords(Struct, frozen=True):
@@ -72,7 +71,7 @@ def weighed_by_meaning(
     lengths = np.sqrt(np.vecdot(table, table))[rows] + 1e-9
     cosines = (table @ unit_rows(centres).T)[rows, keywords.groups[keywords.owners]] / lengths
     nearness = np.maximum(keywords.means(cosines) + NEARNESS_FLOOR, 0.05)
-    return replace(keywords, scores=keywords.scores * nearness * keywords.means(lengths) ** SPECIFICITY_POWER)
+    return replace(keywords, scores=keywords.scores * nearness * keywords.means(lengths))
 
 
 def _score_words(
@@ -84,7 +83,10 @@ def _score_words(
     votes = grouping.sample.strengths[:, groups] ** VOTE_POWER
     recall = (words.by_hit(salience, len(votes)) @ votes).T
     inside = table.counts[groups]
-    precision = inside / (table.counts[table.parents[groups]] + 1)
+    parents = table.parents[groups]
+    around, share = table.counts[parents], table.sizes[groups] / (table.sizes[parents] + 1)
+    # Hits that it has by chance do not count, or a word common everywhere would name a faint group.
+    precision = np.maximum(inside - around * share[:, None], 0) / (around + 1)
     scores: NDArray[np.float32] = recall * precision**PRECISION_POWER * (inside >= MIN_HITS)
     if has_long_texts and len(words.keys):
         # A word that is a subject is used again wherever it is used at all, unlike "thing" or "already".

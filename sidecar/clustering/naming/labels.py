@@ -21,7 +21,7 @@ from sidecar.text.tokens import Tokens
 # A second phrase is added if the first leaves out much of the group. Whole documents always have
 # runners-up, which would come and go, so there a second must do much more.
 SHORT_ENOUGH, LONG_ENOUGH = 0.95, 0.3  # a first keyword in this share of the group's hits needs no second
-SHORT_SCORE, LONG_SCORE = 0.25, 0.8  # of the first's score, which a second needs
+SHORT_SCORE, LONG_SCORE = 0.2, 0.8  # of the first's score, which a second needs
 MAX_LABEL_WORDS = 5
 _NEGATED = 0x5555_5555_5555_5555  # turns a word's key into that of its negation
 
