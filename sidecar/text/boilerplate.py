@@ -79,7 +79,11 @@ class Boilerplate(Struct, frozen=True):
         other_words = np.bincount(runs.hits, runs.lengths * ~runs.in_title)[hits] - words
         opens = (firsts == 0) | runs.in_title[firsts - 1] | (runs.hits[firsts - 1] != hits)
         ends = runs.starts[lasts] + runs.lengths[lasts]
-        signs_off = (ends + 1 == tokens.starts[hits + 1]) & tokens.capitals[ends - 1] & (words > 1) & ~opens
+        # A signature ends in a name, or has one on a line of its own before a motto.
+        begins = runs.starts[found]
+        is_name = (runs.lengths[found] == 2) & tokens.capitals[begins] & tokens.capitals[begins + 1]
+        is_named = np.logical_or.reduceat(is_name, bounds[:-1]) | (tokens.capitals[ends - 1] & (words > 1))
+        signs_off = (ends + 1 == tokens.starts[hits + 1]) & is_named & ~opens
         # A passage that opens a hit and makes most of it is the hit's subject, as in a notification.
         is_long = (words >= _WORDS_IN_A_DISCLAIMER) & (~opens | (other_words > words))
         return found.compress((signs_off | is_long).repeat(np.diff(bounds)))
