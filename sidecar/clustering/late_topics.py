@@ -12,6 +12,7 @@ from sidecar.clustering.documents import Documents
 from sidecar.clustering.model import Model, NamedGroup
 from sidecar.clustering.sample import RawHits
 from sidecar.text.boilerplate import find_runs
+from sidecar.text.spans import stretches
 
 LATE_SAMPLE_SIZE = 85
 CONTRAST_HITS = 15
@@ -56,7 +57,8 @@ class LateTopics(Struct, frozen=True):
 
     @staticmethod
     def after(sample: Documents, places: NDArray[np.intp], fit: Fit) -> "LateTopics":
-        firsts = np.unique(places, return_index=True)[1]
+        order = places.argsort(kind="stable")
+        firsts = order[stretches(places[order])[:-1]]
         return LateTopics(fit, sample.picked(firsts[:CONTRAST_HITS].tolist()), sample[:0])
 
     @property

@@ -128,7 +128,7 @@ def _merits(
 
     # Inside a sentence, capitals show that a weak word is part of a name: "New York".
     is_name = is_numbered | (tokens.capitals[begins] & tokens.capitals[lasts] & ~tokens.in_title[begins])
-    for edge in (0, np.arange(len(lengths))), (lengths - 1, np.arange(len(lengths))):
-        is_bound = (hit_counts[edge] > 0) & (uses >= BOUND_SHARE * hit_counts[edge])
-        merits[(grades[edge] == Grade.WEAK) & ~is_bound & ~is_name] *= WEAK_EDGE
+    edges = np.array([np.zeros_like(lengths), lengths - 1]), np.arange(len(lengths))
+    is_bound = (hit_counts[edges] > 0) & (uses >= BOUND_SHARE * hit_counts[edges])
+    merits *= WEAK_EDGE ** ((grades[edges] == Grade.WEAK) & ~is_bound & ~is_name).sum(axis=0)
     return merits

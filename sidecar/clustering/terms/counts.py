@@ -53,7 +53,7 @@ def count_terms(
 ) -> TermCounts:
     """From each use of a term: its key, its first token and its weight. `positions` rise within a key."""
     order = order_by_key(keys)
-    keys, positions, weights = keys[order], positions[order], weights[order]
+    keys, positions, weights = keys.take(order), positions.take(order), weights.take(order)
     hits = tokens.hits[positions]
     # Keys are hashes, so adding the hit tells two neighbouring cells apart.
     firsts = stretches(keys + hits.view(np.uint64))[:-1]

@@ -105,13 +105,9 @@ def fit_membership(
 
     pulls, supports = forces.on(sums)
     totals = np.maximum(np.vecdot(supports, marks)[:, None], 1e-9)
-    least, spread = np.empty_like(totals), (sizes - 1) ** (1 - SIZE_POWER)
-    for rows in family_rows:
-        hit_count = sizes[rows].sum()
-        usual_closeness = (totals[rows] / spread[rows]).sum() / hit_count
-        least[rows] = np.minimum(
-            strength * totals[rows].sum() / hit_count, CLOSE * usual_closeness * spread[rows]
-        )
+    spread, siblings = (sizes - 1) ** (1 - SIZE_POWER), forces.wholes[:, None] == forces.wholes
+    least = np.minimum(strength * (siblings @ totals), CLOSE * (siblings @ (totals / spread)) * spread)
+    least /= siblings @ sizes
     parents = [family.parent for family in families]
     membership = Membership(
         weights, forces, list(zip(parents, family_rows, strict=True)), totals / sizes, least

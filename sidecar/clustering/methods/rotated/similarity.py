@@ -45,7 +45,7 @@ class Features(Struct, frozen=True):
         check_time()
         # Most pairs share some term, so a product of two sparse matrices would be slower.
         similarities: NDArray[np.float32] = self.terms @ block.terms.toarray(order="F").T
-        ceilings = np.outer(self.lengths**-0.5, MOST_SHARED_WORDS / np.sqrt(block.lengths))
+        ceilings = np.einsum("i,j", self.lengths**-0.5, MOST_SHARED_WORDS / np.sqrt(block.lengths))
         np.minimum(similarities, ceilings, out=similarities)
         if self.embeddings is not None and block.embeddings is not None:
             # Squaring keeps close pairs and fades the faint likeness that any two texts have.
@@ -79,7 +79,7 @@ class FeatureSpace(Struct, frozen=True):
         return Features(
             self.vocabulary.matrix(rows, columns, values, count),
             None if vectors is None else rounded(vectors),
-            np.bincount(hits.words.hits, minlength=count).clip(1, LONG_TEXT_WORDS).astype(np.float32),
+            np.bincount(hits.words.hits, minlength=count).astype(np.float32).clip(1, LONG_TEXT_WORDS),
         )
 
     def adjusted(self, features: Features) -> Features:
