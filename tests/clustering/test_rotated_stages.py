@@ -184,6 +184,11 @@ def test_a_large_group_does_not_take_a_hit_that_is_more_like_a_small_one():
     assert np.flatnonzero(newcomer(membership, blocks, 0.03, 0.3, 0.01)).tolist() == [1]
 
 
+def test_in_a_large_sample_a_small_group_holds_its_own_against_the_largest():
+    _, blocks, membership, _ = membership_in([1400, 15, 300, 285])
+    assert newcomer(membership, blocks, 0.18, 0.3, 0, 0)[1] > 0
+
+
 def test_strength_rises_with_similarity():
     _, blocks, membership, _ = membership_in([12, 12, 12])
     strengths = [newcomer(membership, blocks, similarity, 0, 0)[0] for similarity in (0.15, 0.3, 0.6)]

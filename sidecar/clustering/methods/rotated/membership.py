@@ -12,14 +12,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from sidecar.clustering.methods.rotated.graph import (
-    PRIOR_HITS,
-    Assignment,
-    Graph,
-    chance_shares,
-    members,
-    pull,
-)
+from sidecar.clustering.methods.rotated.graph import Assignment, Graph, chance_shares, members, pull
 
 SIZE_POWER = 0.23  # support is a sum over a group's members, divided by this power of their number
 CLOSE = 1.5  # a hit this much closer to a group than members usually are joins it, however small the group
@@ -38,13 +31,15 @@ class Siblings(NamedTuple):
 class _Forces(Struct, frozen=True):
     sizes: NDArray[np.float32]  # (groups, 1)
     chance_shares: NDArray[np.float32]  # (groups, 1)
-    wholes: NDArray[np.intp]  # (groups,) where the sums over each one's whole family are
+    wholes: NDArray[np.intp]  # (groups,) the row of the sums that is for each one's whole family
     mean_degree: float
+    prior_hits: float
 
     def on(self, sums: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """(groups, hits) pulls and supports, from the product of the weights and the hits' similarities."""
-        pulls = pull(sums[: len(self.sizes)], self.chance_shares * sums[self.wholes], self.sizes)
-        scales = (self.sizes - 1) ** -SIZE_POWER * (self.sizes + PRIOR_HITS)
+        by_chance = self.chance_shares * sums[self.wholes]
+        pulls = pull(sums[: len(self.sizes)], by_chance, self.sizes, self.prior_hits)
+        scales = (self.sizes - 1) ** -SIZE_POWER * (self.sizes + self.prior_hits)
         return pulls, pulls * scales / (sums[-1] + np.float32(self.mean_degree))
 
 
@@ -88,28 +83,26 @@ def fit_membership(
 ) -> tuple[Membership, NDArray[np.float32]]:
     """The rule, and the sample's strengths. A hit needs `strength` times its siblings' mean support."""
     counts = [family.group_count for family in families]
-    bounds = list(accumulate(counts, initial=0))
-    family_rows = list(starmap(slice, pairwise(bounds)))
-    marks = np.zeros((bounds[-1], len(whole.hits)), np.float32)
-    family_marks = np.zeros((len(families), len(whole.hits)), np.float32)
-    for (_, graph, assignment, count), rows, all_members in zip(
-        families, family_rows, family_marks, strict=True
-    ):
-        marks[rows, graph.hits], all_members[graph.hits] = members(assignment, count), assignment >= 0
-    weights = np.vstack((marks * whole.damping, family_marks * whole.damping, np.ones_like(whole.damping)))
-    sums, sizes = weights @ whole.similarities, marks.sum(axis=1, keepdims=True)
+    family_rows = list(starmap(slice, pairwise(accumulate(counts, initial=0))))
+    marks = np.zeros((sum(counts) + len(families), len(whole.hits)), np.float32)
+    group_marks, family_marks = marks[: sum(counts)], marks[sum(counts) :]
+    for number, (_, graph, assignment, count) in enumerate(families):
+        group_marks[family_rows[number], graph.hits] = members(assignment, count)
+        family_marks[number, graph.hits] = assignment >= 0
+    weights = np.vstack((marks * whole.damping, np.ones_like(whole.damping)))
+    sums, sizes = weights @ whole.similarities, group_marks.sum(axis=1, keepdims=True)
+
     shares = np.empty_like(sizes)
     for rows in family_rows:
         shares[rows] = chance_shares(sums[rows] @ weights[rows].T)
-    forces = _Forces(sizes, shares, len(marks) + np.arange(len(families)).repeat(counts), whole.mean_degree)
+    wholes = sum(counts) + np.arange(len(families)).repeat(counts)
+    forces = _Forces(sizes, shares, wholes, whole.mean_degree, whole.prior_hits)
 
     pulls, supports = forces.on(sums)
-    totals = np.maximum(np.vecdot(supports, marks)[:, None], 1e-9)
-    spread, siblings = (sizes - 1) ** (1 - SIZE_POWER), forces.wholes[:, None] == forces.wholes
+    totals = np.maximum(np.vecdot(supports, group_marks)[:, None], 1e-9)
+    spread, siblings = (sizes - 1) ** (1 - SIZE_POWER), wholes[:, None] == wholes
     least = np.minimum(strength * (siblings @ totals), CLOSE * (siblings @ (totals / spread)) * spread)
     least /= siblings @ sizes
-    parents = [family.parent for family in families]
-    membership = Membership(
-        weights, forces, list(zip(parents, family_rows, strict=True)), totals / sizes, least
-    )
+    children = [(family.parent, rows) for family, rows in zip(families, family_rows, strict=True)]
+    membership = Membership(weights, forces, children, totals / sizes, least)
     return membership, membership.judge(pulls, supports)

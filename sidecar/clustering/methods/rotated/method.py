@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sidecar.clustering.methods.grouping import CountedHits, Grouping, Placement
-from sidecar.clustering.methods.rotated.graph import Assignment, Graph, large_groups
+from sidecar.clustering.methods.rotated.graph import LARGE_SAMPLE, Assignment, Graph, large_groups
 from sidecar.clustering.methods.rotated.linkage import link_hits, map_projection
 from sidecar.clustering.methods.rotated.membership import Siblings, fit_membership
 from sidecar.clustering.methods.rotated.merging import for_sample_size, merge_groups
@@ -20,7 +20,6 @@ STRENGTH = 0.4
 MERGE_THRESHOLD = 0.135
 CHILD_THRESHOLD = 0.15
 LINKED_DISTANCE = 0.58  # between the profiles of hits that are linked before any merging
-MOST_LINKED = 700  # linking takes cubic time, and past this the other hits do as well by joining afterwards
 HITS_A_REGROUPING = 500
 SMALLEST_SHARE = 0.01  # of the sample, which a topic needs unless the caller asks for very many
 # Among whole documents, fewer than this are one thread or one author rather than a subject.
@@ -86,9 +85,10 @@ def _topics(graph: Graph, weights: NDArray[np.float64], least: float, options: C
     # Merging cannot part what is linked, so finer topics must begin with finer groups.
     distance = LINKED_DISTANCE * min(MERGE_THRESHOLD / threshold, 1)
     threshold = for_sample_size(threshold, len(graph.hits))
+    # Linking takes cubic time, and in a large sample the other hits do as well by joining afterwards.
     # The sample is in the order of its hashes, so its first hits are a fair and steady part of it.
-    is_large = len(graph.hits) > MOST_LINKED
-    part = Graph.of(graph.similarities[:MOST_LINKED, :MOST_LINKED]) if is_large else graph
+    is_large = len(graph.hits) > LARGE_SAMPLE
+    part = Graph.of(graph.similarities[:LARGE_SAMPLE, :LARGE_SAMPLE]) if is_large else graph
     linked, count = merge_groups(part, *link_hits(part, distance, options.quality or 1), threshold)
     groups = np.concatenate((linked, np.full(len(graph.hits) - len(linked), -1))), count
     for _ in range(1 + len(graph.hits) // HITS_A_REGROUPING):
