@@ -4,7 +4,7 @@ from contextlib import ExitStack, contextmanager
 
 from sidecar.demo.opensearch import SETTINGS, free_port, wait_for
 from sidecar.demo.process import process_node
-from tests.backend import VERSION
+from tests.backend import SHORT_LIVED, VERSION
 
 
 @contextmanager
@@ -20,7 +20,7 @@ def running_cluster(size=2):
         nodes = []
         for number, (http, transport) in enumerate(zip(http_ports, transport_ports, strict=True)):
             own = {"node.name": f"node-{number}", "transport.port": str(transport)}
-            nodes.append(running.enter_context(process_node(VERSION, http, shared | own)))
+            nodes.append(running.enter_context(process_node(VERSION, http, shared | own, SHORT_LIVED)))
             nodes[-1].start()
         urls = [f"http://127.0.0.1:{port}" for port in http_ports]
         health = f"{urls[0]}/_cluster/health?wait_for_nodes={size}&timeout=1s"

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from opensearchpy import OpenSearch
 
-from tests.backend import chosen_backend
+from tests.backend import SHORT_LIVED, chosen_backend
 
 # The same examples on every run, and no verdict that depends on how busy the machine is.
 settings.register_profile(
@@ -30,7 +30,7 @@ def pytest_sessionstart(session):
     if config.pluginmanager.hasplugin("dsession") and "not end_to_end" not in config.option.markexpr:
         server = ExitStack()
         config.add_cleanup(server.close)
-        os.environ["SHOC_TEST_BACKEND"] = server.enter_context(chosen_backend())
+        os.environ["SHOC_TEST_BACKEND"] = server.enter_context(chosen_backend(java_options=SHORT_LIVED))
 
 
 def pytest_itemcollected(item):
@@ -42,13 +42,13 @@ def pytest_itemcollected(item):
 
 @pytest.fixture(scope="session")
 def backend_url():
-    with chosen_backend() as url:
+    with chosen_backend(java_options=SHORT_LIVED) as url:
         yield url
 
 
 @pytest.fixture(scope="session")
 def second_backend_url():
-    with chosen_backend("SHOC_TEST_SECOND_BACKEND") as url:
+    with chosen_backend("SHOC_TEST_SECOND_BACKEND", SHORT_LIVED) as url:
         yield url
 
 

@@ -43,11 +43,16 @@ class ContainerNode:
 
 
 @contextmanager
-def container_node(version: str, port: int, settings: Mapping[str, str]) -> Iterator[ContainerNode]:
+def container_node(
+    version: str, port: int, settings: Mapping[str, str], java_options: str = ""
+) -> Iterator[ContainerNode]:
     # The reaper container would listen on every interface. The `finally` below does its job.
     testcontainers_config.ryuk_disabled = True
     container = DockerContainer(f"{IMAGE}:{version}").with_envs(
-        **settings, DISABLE_SECURITY_PLUGIN="true", DISABLE_INSTALL_DEMO_CONFIG="true"
+        **settings,
+        OPENSEARCH_JAVA_OPTS=java_options,
+        DISABLE_SECURITY_PLUGIN="true",
+        DISABLE_INSTALL_DEMO_CONFIG="true",
     )
     container.ports["9200/tcp"] = ("127.0.0.1", port)  # type: ignore[assignment]  # Docker takes a pair
     click.echo(f"Starting {container.image} in Docker, which downloads it the first time", err=True)

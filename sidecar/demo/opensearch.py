@@ -50,7 +50,7 @@ class LocalOpenSearch:
 
 
 @contextmanager
-def running_opensearch(version: str = DEFAULT_VERSION) -> Iterator[LocalOpenSearch]:
+def running_opensearch(version: str = DEFAULT_VERSION, java_options: str = "") -> Iterator[LocalOpenSearch]:
     """In a container where a Docker engine answers, otherwise as a process. Nothing outlives the block."""
     if not (find_spec("rattler") and find_spec("testcontainers")):
         raise SidecarError('A local OpenSearch needs the demo extra. In the checkout: pip install ".[demo]"')
@@ -59,7 +59,7 @@ def running_opensearch(version: str = DEFAULT_VERSION) -> Iterator[LocalOpenSear
 
     port = free_port()
     make_node = container_node if docker_answers() else process_node
-    with _unwinding_on_signals(), make_node(version, port, SETTINGS) as node:
+    with _unwinding_on_signals(), make_node(version, port, SETTINGS, java_options) as node:
         server = LocalOpenSearch(f"http://127.0.0.1:{port}", node)
         server.start()
         yield server

@@ -16,9 +16,10 @@ from sidecar.demo.tether import tethered
 
 
 class ProcessNode:
-    def __init__(self, prefix: Path, folder: Path) -> None:
+    def __init__(self, prefix: Path, folder: Path, java_options: str) -> None:
         self._prefix = prefix
         self._folder = folder
+        self._java_options = java_options
         self._running = ExitStack()
         self._process: subprocess.Popen[bytes] | None = None
 
@@ -28,6 +29,7 @@ class ProcessNode:
             "PATH": os.environ.get("PATH", os.defpath),
             "LANG": "C.UTF-8",
             "OPENSEARCH_JAVA_HOME": str(self._prefix / "lib/jvm"),
+            "OPENSEARCH_JAVA_OPTS": self._java_options,
             "OPENSEARCH_PATH_CONF": str(self._folder / "config"),
             "OPENSEARCH_TMPDIR": str(self._folder / "tmp"),
         }
@@ -51,13 +53,15 @@ class ProcessNode:
 
 
 @contextmanager
-def process_node(version: str, port: int, settings: Mapping[str, str]) -> Iterator[ProcessNode]:
+def process_node(
+    version: str, port: int, settings: Mapping[str, str], java_options: str = ""
+) -> Iterator[ProcessNode]:
     prefix = installed_prefix(version)
     # Beside the installation, since the temporary folder may be small or closed to other users.
     with tempfile.TemporaryDirectory(prefix="server-", dir=prefix.parent) as name:
         folder = Path(name)
         _configure(prefix, folder, {**settings, "http.port": str(port)})
-        node = ProcessNode(prefix, folder)
+        node = ProcessNode(prefix, folder, java_options)
         try:
             yield node
         finally:
@@ -75,8 +79,8 @@ def _configure(prefix: Path, folder: Path, settings: Mapping[str, str]) -> None:
         "path.logs": str(folder / "logs"),
     }
     (config / "opensearch.yml").write_text(json.dumps({**own, **settings}))  # JSON is YAML
-    java_options = (config / "jvm.options").read_text().splitlines(keepends=True)
-    (config / "jvm.options").write_text("".join(line for line in java_options if "logs/" not in line))
+    shipped = (config / "jvm.options").read_text().splitlines(keepends=True)
+    (config / "jvm.options").write_text("".join(line for line in shipped if "logs/" not in line))
     if owner := _unprivileged():
         for path in [*folder.rglob("*"), folder]:
             os.chown(path, owner["user"], owner["group"])

@@ -45,7 +45,7 @@ def test_docker_is_used_only_where_an_engine_answers(engine, monkeypatch, tmp_pa
 
 
 def test_one_container_is_published_on_loopback_and_removed_after_ctrl_c(engine):
-    with pytest.raises(KeyboardInterrupt), container_node("2.19.1", 40_000, {"a.b": "c"}) as node:
+    with pytest.raises(KeyboardInterrupt), container_node("2.19.1", 40_000, {"a.b": "c"}, "-Xss2m") as node:
         assert node.is_running()
         node.stop()
         node.start()
@@ -61,4 +61,4 @@ def test_one_container_is_published_on_loopback_and_removed_after_ctrl_c(engine)
     assert created["HostConfig"]["PortBindings"] == {
         "9200/tcp": [{"HostIp": "127.0.0.1", "HostPort": "40000"}]
     }
-    assert {"a.b=c", "DISABLE_SECURITY_PLUGIN=true"} <= set(created["Env"])
+    assert {"a.b=c", "OPENSEARCH_JAVA_OPTS=-Xss2m", "DISABLE_SECURITY_PLUGIN=true"} <= set(created["Env"])

@@ -10,7 +10,7 @@ from opensearchpy import OpenSearch
 
 from sidecar.demo import opensearch
 from sidecar.errors import BackendError
-from tests.backend import VERSION
+from tests.backend import SHORT_LIVED, VERSION
 from tests.demo.processes import alive
 from tests.serving import wait_until
 
@@ -23,7 +23,7 @@ def no_docker(monkeypatch, tmp_path):
 @pytest.mark.end_to_end
 def test_a_server_is_private_restarts_with_its_data_and_leaves_nothing():
     others = set(psutil.Process().children(recursive=True))
-    with opensearch.running_opensearch(VERSION) as server:
+    with opensearch.running_opensearch(VERSION, SHORT_LIVED) as server:
         client = OpenSearch(server.url, timeout=60)
         assert client.info()["version"]["number"].startswith(VERSION)
         client.index(index="kept", id="1", body={"a": 1})
@@ -37,6 +37,7 @@ def test_a_server_is_private_restarts_with_its_data_and_leaves_nothing():
         [node] = client.nodes.info()["nodes"].values()
         assert node["settings"]["cluster"]["routing"]["allocation"]["disk"]["threshold_enabled"] == "false"
         java = psutil.Process(node["process"]["id"])
+        assert set(SHORT_LIVED.split()) <= set(java.cmdline())
         assert java.uids().effective != 0
         listening = {each.laddr.ip for each in java.net_connections() if each.status == "LISTEN"}
         assert {address.removeprefix("::ffff:") for address in listening} == {"127.0.0.1"}
@@ -46,8 +47,9 @@ def test_a_server_is_private_restarts_with_its_data_and_leaves_nothing():
 
 @pytest.mark.end_to_end
 def test_a_server_that_cannot_start_shows_its_log(monkeypatch):
-    monkeypatch.setitem(opensearch.SETTINGS, "http.max_content_length", "plenty")
-    with pytest.raises(BackendError, match="plenty"), opensearch.running_opensearch(VERSION):
+    # A placeholder fails before the modules load, which takes most of a start.
+    monkeypatch.setitem(opensearch.SETTINGS, "http.max_content_length", "${plenty}")
+    with pytest.raises(BackendError, match="plenty"), opensearch.running_opensearch(VERSION, SHORT_LIVED):
         pass
 
 
