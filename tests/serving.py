@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -12,10 +13,15 @@ from pathlib import Path
 
 import psutil
 
+from tests.forking import ForkedCommand
+
+# For a test that expects topics, however busy the machine is.
+PATIENT = ("--time-budget", 60)
+
 
 @dataclass
 class Sidecar:
-    process: subprocess.Popen
+    process: subprocess.Popen | ForkedCommand
     log_file: Path
     url: str = ""
 
@@ -51,9 +57,9 @@ def wait_until(condition, seconds=60):
 @contextmanager
 def running_sidecar(backend_url, *flags, env=None):
     """Serves on a free port, with one worker unless `flags` say otherwise."""
-    command = serve_command("--backend", backend_url, "--port", 0, "--workers", 1, *flags)
+    flags = ("--backend", backend_url, "--port", 0, "--workers", 1, *flags)
     with tempfile.NamedTemporaryFile(prefix="shoc-log-") as log:
-        process = subprocess.Popen(command, stdout=log, stderr=log, env=clean_environment(env))
+        process = _start(flags, env, log)
         sidecar = Sidecar(process, Path(log.name))
 
         def started():
@@ -66,5 +72,13 @@ def running_sidecar(backend_url, *flags, env=None):
             sidecar.url = sidecar.events("listening")[0]["url"]
             yield sidecar
         finally:
-            process.terminate()
+            if process.poll() is None:  # SIGINT waits for no request, but is heeded only once it serves
+                os.kill(process.pid, signal.SIGINT if sidecar.url else signal.SIGKILL)
             process.wait()
+
+
+def _start(flags, env, log):
+    """A fork saves a second. Benchmarks need a new interpreter, as do variables that Python reads itself."""
+    if env is None and "PYTEST_CURRENT_TEST" in os.environ:
+        return ForkedCommand(["serve", *map(str, flags)], clean_environment(), Path(log.name))
+    return subprocess.Popen(serve_command(*flags), stdout=log, stderr=log, env=clean_environment(env))
