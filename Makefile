@@ -14,7 +14,8 @@ ARGS ?=
 NODE_MODULES := $(if $(shell command -v npm),tests/node_modules)
 
 # Each file's tests stay in one process, where they share their sidecars and indices.
-PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+# Files start in the order that tests/conftest.py gives them.
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 WITH_SETS := $(if $(SETS),--sets "$(SETS)")
 WITH_CORPORA := $(if $(CORPORA),--corpora "$(CORPORA)")
 

@@ -16,6 +16,9 @@ settings.register_profile(
 )
 settings.load_profile("repeatable")
 
+# The explorer's files stay together, since a worker that leaves that folder closes its browsers.
+LONGEST = ("tests/demo/", "tests/ui/", "tests/search/metasearch/", "tests/web/")
+
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "end_to_end: talks to a real OpenSearch")
@@ -40,6 +43,15 @@ def pytest_itemcollected(item):
         item.add_marker("browser")
 
 
+def pytest_collection_modifyitems(items):
+    """Long files first, or one worker would begin the last of them as the others end."""
+
+    def rank(item):
+        return next((n for n, start in enumerate(LONGEST) if item.nodeid.startswith(start)), len(LONGEST))
+
+    items.sort(key=rank)
+
+
 @pytest.fixture(scope="session")
 def backend_url():
     with chosen_backend(java_options=SHORT_LIVED) as url:
@@ -61,9 +73,9 @@ def backend(backend_url):
 
 @pytest.fixture(scope="session")
 def sidecar_url(backend_url):
-    from tests.serving import running_sidecar
+    from tests.serving import PATIENT, running_sidecar
 
-    with running_sidecar(backend_url, "--time-budget", 60) as sidecar:  # however busy the machine is
+    with running_sidecar(backend_url, *PATIENT) as sidecar:
         yield sidecar.url
 
 
