@@ -4,7 +4,7 @@ import pytest
 import trustme
 
 from tests.metasearch.front import CHALLENGE, basic, running_front
-from tests.serving import running_sidecar
+from tests.serving import PATIENT, running_sidecar
 from tests.web.wire import refusing_url
 
 
@@ -84,7 +84,9 @@ def test_tls_is_verified_and_a_client_certificate_is_shown(shoc, index, backend_
     authority.cert_pem.write_to_path(ca)
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(server)
     authority.issue_cert("ann.example").private_key_and_cert_chain_pem.write_to_path(client)
-    with running_sidecar(backend_url, "--tls-cert", server, "--tls-client-ca-bundle", ca) as sidecar:
+    with running_sidecar(
+        backend_url, "--tls-cert", server, "--tls-client-ca-bundle", ca, *PATIENT
+    ) as sidecar:
         search = ["search", index, "--url", sidecar.url]
         assert "certificate verify failed" in shoc(*search, "--cert", client, status=1).stderr
         shoc(*search, "--ca-bundle", ca, status=1)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from tests.serving import Sidecar, running_sidecar
+from tests.serving import PATIENT, Sidecar, running_sidecar
 from tests.web.wire import StandIn, call, stand_in
 
 SUBJECTS = {
@@ -55,7 +55,7 @@ class Rig:
 
 @pytest.fixture(scope="session")
 def rig():
-    """An impatient sidecar in front of a stand-in. Each test tells the stand-in how to behave."""
-    flags = ["--stall-timeout", 1, "--time-budget", 1, "--log-level", "debug"]
+    """A sidecar that soon notices a stall, in front of a stand-in. Each test says how that behaves."""
+    flags = ["--stall-timeout", 1, *PATIENT, "--log-level", "debug"]
     with stand_in() as node, running_sidecar(node.url, *flags) as sidecar:
         yield Rig(node, sidecar)

@@ -11,7 +11,8 @@ import psutil
 import pytest
 
 from sidecar.search.options import DEFAULT_WINDOW_SIZE
-from tests.serving import running_sidecar, wait_until
+from tests.serving import PATIENT, running_sidecar, wait_until
+from tests.web.conftest import Rig
 from tests.web.wire import Exchange, call, metric, stand_in, zip_bomb
 
 MEGABYTE = 1024 * 1024
@@ -36,6 +37,12 @@ def assert_hits_without_topics(answer, direct, reason):
     assert reason in answer.header("warning")[0]
 
 
+@pytest.fixture(scope="module")
+def hasty_rig():
+    with stand_in() as node, running_sidecar(node.url, "--time-budget", 1, "--log-level", "debug") as sidecar:
+        yield Rig(node, sidecar)
+
+
 @pytest.fixture
 def direct(backend_url, jaguars):
     return call(backend_url, "POST", f"/{jaguars}/_search", PAGE).json()
@@ -50,7 +57,8 @@ def direct(backend_url, jaguars):
         (Exchange.stall, "time budget", "time_budget"),
     ],
 )
-def test_a_further_request_fails(rig, backend_url, jaguars, direct, victim, fault, reason, cause):
+def test_a_further_request_fails(request, backend_url, jaguars, direct, victim, fault, reason, cause):
+    rig = request.getfixturevalue("hasty_rig" if cause == "time_budget" else "rig")
     rig.node.behave(
         lambda exchange: fault(exchange) if victim in exchange.body else exchange.forward(backend_url)
     )
@@ -74,7 +82,7 @@ def test_the_engine_raises(backend_url, jaguars, direct, tmp_path):
         "clusterer.cluster_documents = lambda documents, *_, **__: int(str(documents))\n"
     )
     with running_sidecar(
-        backend_url, env={"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+        backend_url, *PATIENT, env={"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
     ) as sidecar:
         answer = call(sidecar.url, "POST", f"/{jaguars}/_search", CLUSTERED)
         assert_hits_without_topics(answer, direct, "ValueError")

@@ -16,7 +16,7 @@ from sidecar.clustering.options import ClusterOptions
 from sidecar.clustering.pipeline import cluster_documents
 from sidecar.text.vectors import WordVectors
 from sidecar.web import openapi
-from tests.serving import running_sidecar, wait_until
+from tests.serving import PATIENT, running_sidecar, wait_until
 from tests.web.conftest import SUBJECTS
 from tests.web.wire import call, connect, metric, open_socket, stand_in
 
@@ -56,7 +56,7 @@ def test_sigterm_lets_requests_in_flight_finish(tmp_path):
 
 
 def test_metrics_add_up_over_workers_and_a_killed_one_is_replaced(backend_url, jaguars):
-    with running_sidecar(backend_url, "--workers", 2) as sidecar:
+    with running_sidecar(backend_url, "--workers", 2, *PATIENT) as sidecar:
         first, second = sidecar.workers()
         for paused in (first, second):  # so that the other one serves
             paused.suspend()
@@ -105,14 +105,14 @@ def test_two_replicas_give_identical_topics(backend_url, sidecar_url, jaguars):
         body = call(url, "POST", f"/{jaguars}/_search", SEARCH).json()
         return body["hits"], body["aggregations"]["topics"]["buckets"]
 
-    with running_sidecar(backend_url, env={"PYTHONHASHSEED": "7"}) as replica:
+    with running_sidecar(backend_url, *PATIENT, env={"PYTHONHASHSEED": "7"}) as replica:
         call(replica.url, "POST", "/_shoc/cluster", {"documents": DOCUMENTS[::-1]})  # a past of its own
         assert len(topics(sidecar_url)[1]) >= 3
         assert topics(replica.url) == topics(sidecar_url)
 
 
 def test_server_defaults_apply_everywhere_until_a_request_overrides_them(backend_url, jaguars):
-    with running_sidecar(backend_url, "--defaults", '{"size": 1, "title": "title"}') as sidecar:
+    with running_sidecar(backend_url, "--defaults", '{"size": 1, "title": "title"}', *PATIENT) as sidecar:
 
         def topics(options):
             body = call(sidecar.url, "POST", f"/{jaguars}/_search", {"aggs": {"t": {"shoc": options}}}).json()
@@ -161,7 +161,7 @@ def test_another_word_vector_model_serves_its_languages(rig, tmp_path):
 
     request = ("POST", "/_shoc/cluster", {"documents": DOCUMENTS, "language": "de"})
     with running_sidecar(
-        rig.node.url, "--word-vectors", tmp_path, "--word-vector-languages", "de"
+        rig.node.url, "--word-vectors", tmp_path, "--word-vector-languages", "de", *PATIENT
     ) as sidecar:
         assert call(sidecar.url, *request).json() == expected != rig.call(*request).json()
 

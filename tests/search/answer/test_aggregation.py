@@ -21,7 +21,7 @@ from tests.search.asking import (
     with_topics,
 )
 from tests.search.corpus import load
-from tests.serving import running_sidecar
+from tests.serving import PATIENT, running_sidecar
 from tests.web.wire import call
 
 POOLED = "?search_type=dfs_query_then_fetch"  # as the default window is scored
@@ -163,7 +163,7 @@ def test_the_window_grows_with_the_sample(sidecar_url, library):
 
 def test_a_request_overrides_the_servers_defaults(backend_url, library):
     defaults = json.dumps({"window_size": 50, "size": 2, "title": "shelf"})
-    with running_sidecar(backend_url, "--defaults", defaults) as sidecar:
+    with running_sidecar(backend_url, "--defaults", defaults, *PATIENT) as sidecar:
         usual = search(sidecar.url, f"/{library}/_search", with_topics(size=None))
         assert (report_of(usual)["sampled"], report_of(usual)["title"]) == (50, ["shelf"])
         assert len(labels(usual)) <= 3

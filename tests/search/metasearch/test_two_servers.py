@@ -13,7 +13,7 @@ import urllib3
 
 from tests.metasearch.front import CHALLENGE, FORBIDDEN, basic, running_front
 from tests.search.corpus import load
-from tests.serving import running_sidecar
+from tests.serving import PATIENT, running_sidecar
 from tests.ui.articles import EACH, articles, indexed
 
 ALICE = {"Authorization": basic("alice", "wonder"), "Cookie": "session=alice", "securitytenant": "alice"}
@@ -62,8 +62,8 @@ def world(backend_url, second_backend_url):
             "page_size": 20,
         }
         sources = {
-            "wiki": {"index": wiki_index, "page_size": 20, "timeout": 30},
-            "news": on_far | {"username": "sidecar", "password": "stored-secret", "timeout": 30},
+            "wiki": {"index": wiki_index, "page_size": 20},
+            "news": on_far | {"username": "sidecar", "password": "stored-secret"},
             "hasty": on_far | {"timeout": 1},
             "dutch": {"index": cheeses, "language_field": "taal"},
             "guarded": on_far | {"api_key": "a2V5", "access_index": f"{wiki_index}*"},
@@ -74,6 +74,8 @@ def world(backend_url, second_backend_url):
             "misspelt": on_far | {"title": "story.haed", "url_field": "lnik"},
             "mixed": {"index": mixed},
         }
+        # The second server may have just started.
+        sources = {name: {"timeout": 30} | source for name, source in sources.items()}
         flags = ("--sources", json.dumps(sources), "--defaults", '{"exclude_labels": ["*sedan*"]}')
         sidecar = stack.enter_context(running_sidecar(near.url, *flags, "--time-budget", 30))
         yield SimpleNamespace(near=near, far=far, sidecar=sidecar, wiki_index=wiki_index, sources=sources)
@@ -347,7 +349,7 @@ def test_stored_credentials_go_only_to_a_cluster_whose_certificate_is_trusted(
     with running_front(second_backend_url, tls=tls) as far:
         news = world.sources["news"] | {"backend": far.url}
         sources = {"trusted": news | {"ca_bundle": bundle}, "unknown": news | {"password": "other"}}
-        with running_sidecar(backend_url, "--sources", json.dumps(sources)) as sidecar:
+        with running_sidecar(backend_url, "--sources", json.dumps(sources), *PATIENT) as sidecar:
             found = reports(urllib3.request("POST", f"{sidecar.url}/_shoc/metasearch", json={}))
     assert found["trusted"]["hits"] == 2 * EACH
     assert "certificate" in found["unknown"]["error"]
