@@ -72,21 +72,25 @@ class Boilerplate(Struct, frozen=True):
         found = _among(runs, self.recurring)
         if not len(found):
             return found
-        hits = runs.hits[found]
-        bounds = stretches(found - np.arange(len(found)) + hits)
-        firsts, lasts, hits = found[bounds[:-1]], found[bounds[1:] - 1], hits[bounds[:-1]]
-        words = np.add.reduceat(runs.lengths[found], bounds[:-1])
-        other_words = np.bincount(runs.hits, runs.lengths * ~runs.in_title)[hits] - words
-        opens = (firsts == 0) | runs.in_title[firsts - 1] | (runs.hits[firsts - 1] != hits)
-        ends = runs.starts[lasts] + runs.lengths[lasts]
-        # A signature ends in a name, or has one on a line of its own before a motto.
-        begins = runs.starts[found]
+        hits, begins = runs.hits[found], runs.starts[found]
+        is_first = (found == 0) | runs.in_title[found - 1] | (runs.hits[found - 1] != hits)
         is_name = (runs.lengths[found] == 2) & tokens.capitals[begins] & tokens.capitals[begins + 1]
-        is_named = np.logical_or.reduceat(is_name, bounds[:-1]) | (tokens.capitals[ends - 1] & (words > 1))
-        signs_off = (ends + 1 == tokens.starts[hits + 1]) & is_named & ~opens
+        bounds = stretches(found - np.arange(len(found)) + hits)
+        firsts, lasts, run_counts = bounds[:-1], found[bounds[1:] - 1], np.diff(bounds)
+        hits, opens = hits[firsts], is_first[firsts]
+        words = np.add.reduceat(runs.lengths[found], firsts)
+        other_words = np.bincount(runs.hits, runs.lengths * ~runs.in_title)[hits] - words
+        closes = np.append(runs.hits, -1)[lasts + 1] != hits
+        ends = runs.starts[lasts] + runs.lengths[lasts]
+        signs_off = (ends + 1 == tokens.starts[hits + 1]) & tokens.capitals[ends - 1] & (words > 1) & ~opens
         # A passage that opens a hit and makes most of it is the hit's subject, as in a notification.
         is_long = (words >= _WORDS_IN_A_DISCLAIMER) & (~opens | (other_words > words))
-        return found.compress((signs_off | is_long).repeat(np.diff(bounds)))
+        # What closes a hit after a name, such as a firm and a motto, belongs to the signature too.
+        names_so_far = bounds_of((is_name & ~is_first).astype(np.intp))
+        follows_name = (names_so_far[1:] > names_so_far[firsts].repeat(run_counts)) & closes.repeat(
+            run_counts
+        )
+        return found.compress((signs_off | is_long).repeat(run_counts) | follows_name)
 
 
 def find_runs(tokens: Tokens) -> Runs:
