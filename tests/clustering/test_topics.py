@@ -163,3 +163,13 @@ def test_a_lower_quality_gives_fewer_topics():
 def test_a_higher_strength_leaves_out_loose_hits():
     documents = [*hits(bread=15, stars=15), {"title": "Picnic blankets, baskets, lemonade and a loaf"}]
     assert [len(sidecar.cluster(documents, strength=strength).other) for strength in (0.01, 0.9)] == [0, 1]
+
+
+@both_ways
+def test_two_shared_words_outweigh_one_rarer_word(semantic):
+    subjects, kinds = ("Otter habitat", "Tax return"), ("guide", "notes", "map")
+    documents = [{"title": f"{subject} {kind}"} for subject in subjects for kind in kinds]
+    assert groups(sidecar.cluster(documents, semantic=semantic)) == {
+        frozenset(range(3)),
+        frozenset(range(3, 6)),
+    }

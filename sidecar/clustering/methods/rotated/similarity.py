@@ -15,6 +15,9 @@ from sidecar.deadline import check_time
 from sidecar.text.vectors import WordVectors
 
 IDF_POWER = 0.65  # below 1, since the words of a large topic are common too
+# English has a list of weak words, so rarity has less to tell. Without vectors, common words must hold a
+# topic together.
+PLAIN_ENGLISH_IDF_POWER = 0.35
 EMBEDDING_SHARE = 0.72
 # Replies that quote each other and reports of one event share dozens of words. Unless that counts for no
 # more than sharing about this many, each thread becomes a topic and crowds out the subject that it is on.
@@ -125,7 +128,9 @@ def compare_sample(
     """The measure, and the similarities of the sampled hits, with zeros on the diagonal."""
     kinds = _kinds_of_term(sample)
     vocabulary = Vocabulary.of(kinds)
-    idf = np.log((sample.tokens.hit_count + 1) / np.append(vocabulary.hit_counts, 1)) ** IDF_POWER
+    is_plain_english = sample.tokens.languages[0] == "en" and not word_vectors and sample.embeddings is None
+    power = PLAIN_ENGLISH_IDF_POWER if is_plain_english else IDF_POWER
+    idf = np.log((sample.tokens.hit_count + 1) / np.append(vocabulary.hit_counts, 1)) ** power
     space = FeatureSpace(vocabulary, idf.astype(np.float32), word_vectors)
     features = space.features(sample, kinds)
     if features.embeddings is not None:
