@@ -106,6 +106,7 @@ async def _run(job: Job, models: Models, *, admitted: bool, early: bool) -> Topi
     if not early:
         await job.page()  # which shows that the backend accepts the caller's credentials
     with job.observer.timing("discovery"):
+        job.discovery.prefetch(job.fetcher, job.search)
         job = await job.isolated()
         fields = await job.discovery.fields(job.fetcher, job.search, job.aggregation.options)
     return await find_in_scope(job, fields, models)

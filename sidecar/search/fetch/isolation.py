@@ -51,20 +51,20 @@ async def isolated(
         )
     ext = _ext(search)
     calls_processor = not _PROCESSOR_SECTIONS.isdisjoint(ext)
-    quiet = await on_same_copies(fetcher, lookups, _without_ext(search))
-    settings = await _settings(fetcher, lookups, search, needed=calls_processor)
+    settings = await index_settings(fetcher, lookups, search, needed=calls_processor)
+    repeatable = on_same_copies(_without_ext(search), settings, elasticsearch=lookups.from_elasticsearch)
 
     named = search.pipeline if search.pipeline is not None else _default_pipeline(settings)
     if named == "_none" or (named is None and not calls_processor):
-        return quiet
+        return repeatable
     definition = await _definition(fetcher, lookups, search, named) if isinstance(named, str) else named
     if isinstance(definition, dict):
-        return _with_needed_processors(quiet, definition, ext)
+        return _with_needed_processors(repeatable, definition, ext)
     if "hybrid" in search.query_keys and not calls_processor:
-        return quiet  # only its own pipeline knows the weights of its parts
+        return repeatable  # only its own pipeline knows the weights of its parts
 
     # The pipeline cannot be read. If the search finds as many matches without it, then it hides none.
-    bare = _without_pipeline(quiet)
+    bare = _without_pipeline(repeatable)
     if await _count(fetcher, bare) == await page_total():
         return bare
     if calls_processor:
@@ -72,13 +72,13 @@ async def isolated(
             "The search pipeline must run only once, and may hide some matches. Let this caller read it with "
             "[cluster:admin/search/pipeline/get], or if it hides none, set [track_total_hits] to true."
         )
-    return quiet
+    return repeatable
 
 
 def without_side_effects(search: Search) -> Search:
     """For a search that asks for no hits, and so gives a pipeline nothing to do unless `ext` calls on it."""
-    quiet = _without_ext(search)
-    return quiet if _PROCESSOR_SECTIONS.isdisjoint(_ext(search)) else _without_pipeline(quiet)
+    repeatable = _without_ext(search)
+    return repeatable if _PROCESSOR_SECTIONS.isdisjoint(_ext(search)) else _without_pipeline(repeatable)
 
 
 def _ext(search: Search) -> Json:
@@ -94,11 +94,10 @@ def _without_pipeline(search: Search) -> Search:
     return search.with_pipeline(_NORMALISATION if "hybrid" in search.query_keys else {})
 
 
-async def on_same_copies(fetcher: Fetcher, lookups: Lookups, search: Search) -> Search:
+def on_same_copies(search: Search, settings: list[Json], *, elasticsearch: bool) -> Search:
     """Copies of a shard can order ties differently, so ours read the same copies where that does no harm."""
-    if lookups.from_elasticsearch:
+    if elasticsearch:
         return search.pinned()
-    settings = await _settings(fetcher, lookups, search) or []
     routed = any(
         int(one.get("index.number_of_search_replicas", 0))
         or one.get("index.store.type") == "remote_snapshot"
@@ -109,14 +108,14 @@ async def on_same_copies(fetcher: Fetcher, lookups: Lookups, search: Search) -> 
     return search.pinned() if has_copies and not routed else search
 
 
-async def _settings(
+async def index_settings(
     fetcher: Fetcher, lookups: Lookups, search: Search, *, needed: bool = False
-) -> list[Json] | None:
+) -> list[Json]:
     """Of each index. A plain reader is denied them, so a caller with credentials asks only if `needed`."""
     if not search.index or lookups.from_elasticsearch or not (needed or search.is_anonymous):
-        return None
+        return []
     target = search.about(search.index, f"{_SETTINGS}?flat_settings=true")
-    return await lookups.get(fetcher, search, target, _read_settings)
+    return await lookups.get(fetcher, search, target, _read_settings) or []
 
 
 def _read_settings(answer: bytes) -> list[Json]:
@@ -124,9 +123,9 @@ def _read_settings(answer: bytes) -> list[Json]:
     return [index["settings"] for index in indices.values()]
 
 
-def _default_pipeline(settings: list[Json] | None) -> str | None:
+def _default_pipeline(settings: list[Json]) -> str | None:
     """Where indices differ, the backend's choice depends on their order, so it is left to the backend."""
-    names = {one[_DEFAULT_PIPELINE] for one in settings or () if _DEFAULT_PIPELINE in one}
+    names = {one[_DEFAULT_PIPELINE] for one in settings if _DEFAULT_PIPELINE in one}
     return names.pop() if len(names) == 1 else None
 
 

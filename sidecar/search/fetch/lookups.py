@@ -13,7 +13,7 @@ from sidecar.search.resources.threads import offload
 from sidecar.search.wire.jsontext import UNREADABLE, Decoded
 from sidecar.search.wire.messages import Request
 
-LOOKUP_SECONDS = 10
+_LOOKUP_SECONDS = 10
 _DENIAL_SECONDS = 3_600  # a cluster may write each denied request to its audit log
 _MOST_DENIALS = 10_000
 _CACHE_BYTES = 8 * MEGABYTE
@@ -28,9 +28,14 @@ class Lookups:
     def __init__(self) -> None:
         self.from_elasticsearch = False
         self._known: TTLCache[bytes, _Known] = TTLCache(
-            _CACHE_BYTES, LOOKUP_SECONDS, getsizeof=lambda known: known.weight
+            _CACHE_BYTES, _LOOKUP_SECONDS, getsizeof=lambda known: known.weight
         )
         self._denied: TTLCache[bytes, bool] = TTLCache(_MOST_DENIALS, _DENIAL_SECONDS)
+
+    def prefetch(self, fetcher: Fetcher, search: Search, target: str) -> None:
+        key = search.caller_key(target)
+        if key not in self._known and key not in self._denied:
+            fetcher.prefetch(_request(search, target))
 
     async def get(
         self, fetcher: Fetcher, search: Search, target: str, parse: Callable[[bytes], Decoded]
@@ -42,7 +47,7 @@ class Lookups:
         if known := self._known.get(key):
             value: Decoded | None = known.value
             return value
-        request = Request("GET", target, search.headers, b"")
+        request = _request(search, target)
         # Most answers come from the cluster manager, and searches go on without one.
         if not await fetcher.arrives_soon(request):
             return None
@@ -60,3 +65,7 @@ class Lookups:
         elif reply.status < 429 and reply.status != 401:
             self._known[key] = _Known(value, min(1_000 + 2 * len(reply.body), _CACHE_BYTES))
         return value
+
+
+def _request(search: Search, target: str) -> Request:
+    return Request("GET", target, search.headers, b"")

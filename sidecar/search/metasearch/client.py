@@ -17,7 +17,7 @@ from sidecar.search.fetch.documents import Fetched, fetch_documents, texts_at
 from sidecar.search.fetch.fetcher import Fetcher, Refused
 from sidecar.search.fetch.fields import Fields, at_path
 from sidecar.search.fetch.hits import Hit
-from sidecar.search.fetch.isolation import on_same_copies
+from sidecar.search.fetch.isolation import index_settings, on_same_copies
 from sidecar.search.fetch.window import Shards
 from sidecar.search.metasearch.merging import Found
 from sidecar.search.metasearch.sources import Source
@@ -107,12 +107,14 @@ class SourceClient:
         return Fetcher(backend, budget, self._config.limits.window_bytes)
 
     async def _fetch(self, fetcher: Fetcher, everything: Search, query: str, size: int) -> Outcome:
+        lookups = self._discovery.lookups
+        settings = fetcher.start(index_settings(fetcher, lookups, everything))
         fields = await self._fields(fetcher, everything)
         if not (fields.title or fields.highlight):
             warning = "No text was found. If it has documents, set its [title] and [highlight]."
             return Outcome(self._name, warnings=[warning])
         search = replace(everything, body={"query": _text_query(query, fields)})
-        search = await on_same_copies(fetcher, self._discovery.lookups, search)
+        search = on_same_copies(search, await settings, elasticsearch=lookups.from_elasticsearch)
         step = max(self._source.page_size, math.ceil(size / _MOST_PAGES))
         bodies = [
             search.top(min(step, size - start)) | {"from": start, "track_total_hits": not start}

@@ -54,11 +54,9 @@ class Search:
         """The indices, as a path segment. Nothing for a point in time, or for all."""
         line = self.header_line or {}
         named = line.get("index", line.get("indices"))
-        if not named:
-            return self.target.index
-        return quote(_with_commas(named), safe=",*")
+        return _listed(named) if named else self.target.index
 
-    @property
+    @cached_property
     def query_words(self) -> str:
         if (in_url := self.target.get("q")) is not None:
             return query_words({"query_string": {"query": in_url}})
@@ -91,12 +89,10 @@ class Search:
         return hashlib.blake2b(encode([about, identifying(self.headers)])).digest()
 
     def about(self, indices: str, endpoint: str) -> str:
-        """The target of another endpoint, at which the names of `indices` mean what they do here."""
+        """The target of an `endpoint?parameters` at which the names of `indices` mean what they do here."""
         wildcards = self.parameter(_WILDCARDS)
-        target = Target.parse(f"/{indices}/{endpoint}").setting("ignore_unavailable", "true")
-        if wildcards:
-            target = target.setting(_WILDCARDS, _with_commas(wildcards))
-        return str(target)
+        target = f"/{indices}/{endpoint}&ignore_unavailable=true"
+        return f"{target}&{_WILDCARDS}={_listed(wildcards)}" if wildcards else target
 
     def with_pipeline(self, definition: Json) -> "Search":
         return replace(
@@ -198,8 +194,9 @@ def _rewrites(processor: Any) -> bool:
     return processor_kind(processor) == "ml_inference"
 
 
-def _with_commas(names: Any) -> str:
-    return ",".join(map(str, names)) if isinstance(names, list) else str(names)
+def _listed(names: Any) -> str:
+    """One name or several, as a URL gives them."""
+    return quote(",".join(map(str, names)) if isinstance(names, list) else str(names), safe=",*")
 
 
 def _keys(node: Any) -> Iterator[str]:

@@ -16,6 +16,8 @@ _OBJECT_TYPES = {"object", "nested"}
 _BULKY_TYPES = {"binary", "knn_vector", "dense_vector", "sparse_vector", "rank_features"}
 _MOST_GROUPS = 8
 
+Declared = dict[str, tuple[str, ...]]  # the fields that one index names for each role
+
 
 class _Capability(msgspec.Struct, gc=False):
     indices: frozenset[str] | None = None  # None if all have it
@@ -107,12 +109,24 @@ class Capabilities:
         return self.marks.get(role, ())
 
     @cached_property
-    def marks(self) -> dict[str, tuple[str, ...]]:
-        marks: dict[str, tuple[str, ...]] = {}
+    def marks(self) -> Declared:
+        """Over all the indices."""
+        marks: Declared = {}
         for name, types in self.fields.items():
             for role in {role for capability in types.values() for role in capability.meta.get("shoc", ())}:
                 marks[role] = (*marks.get(role, ()), name)
         return marks
+
+    @cached_property
+    def marks_by_index(self) -> dict[str, Declared]:
+        return {
+            index: {
+                role: own
+                for role, names in self.marks.items()
+                if (own := tuple(name for name in names if self.in_index(name, index)))
+            }
+            for index in self.indices
+        }
 
     @cached_property
     def text_fields(self) -> tuple[str, ...]:

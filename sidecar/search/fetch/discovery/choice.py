@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from sidecar.search.fetch.discovery.capabilities import Capabilities
+from sidecar.search.fetch.discovery.capabilities import Capabilities, Declared
 from sidecar.search.fetch.discovery.samples import Sample
 from sidecar.search.fetch.discovery.text_fields import Profile, prose_fields, title_fields
 from sidecar.search.fetch.fields import Fields
@@ -13,8 +13,6 @@ from sidecar.search.options import MAX_FIELDS, SearchOptions, field_names
 from sidecar.search.wire.jsontext import Json
 
 ROLES = ("title", "highlight", "language_field", "vector_field")
-
-Declared = dict[str, tuple[str, ...]]  # the fields that one index names for each role
 
 _DATES = ("date", "published", "modified", "updated", "created", "@timestamp", "timestamp")
 

@@ -6,8 +6,8 @@ import msgspec
 from cachetools import TTLCache
 
 from sidecar.errors import BackendError, InvalidInput
-from sidecar.search.fetch.discovery.capabilities import Capabilities
-from sidecar.search.fetch.discovery.choice import ROLES, Declared, Evidence, choose_fields
+from sidecar.search.fetch.discovery.capabilities import Capabilities, Declared
+from sidecar.search.fetch.discovery.choice import ROLES, Evidence, choose_fields
 from sidecar.search.fetch.discovery.samples import SAMPLED_DOCUMENTS, Sample, sample_hits, sample_indices
 from sidecar.search.fetch.fetcher import Fetcher
 from sidecar.search.fetch.fields import Fields
@@ -17,18 +17,24 @@ from sidecar.search.request.search import Search
 from sidecar.search.resources.threads import offload
 from sidecar.search.wire.jsontext import Json
 
-SAMPLE_SECONDS = 300
+_SAMPLE_SECONDS = 300
 _REMEMBERED_FIELDS = 50_000  # of sampled documents, over all callers
 _MOST_INDICES = 40  # their names must fit in a request line
 _BYTES_PER_FIELD = 100
+_FIELD_CAPS = "_field_caps?fields=*&include_unmapped=true"
 
 
 class Discovery:
     def __init__(self) -> None:
         self.lookups = Lookups()
         self._samples: TTLCache[bytes, list[Sample]] = TTLCache(
-            _REMEMBERED_FIELDS, SAMPLE_SECONDS, getsizeof=_weight
+            _REMEMBERED_FIELDS, _SAMPLE_SECONDS, getsizeof=_weight
         )
+
+    def prefetch(self, fetcher: Fetcher, search: Search) -> None:
+        """Send the first request of `fields` now, so that it does not wait for other look-ups."""
+        if search.index:
+            self.lookups.prefetch(fetcher, search, search.about(search.index, _FIELD_CAPS))
 
     async def fields(
         self, fetcher: Fetcher, search: Search, options: SearchOptions, url_field: str | None = None
@@ -37,14 +43,14 @@ class Discovery:
         indices = search.index or await _indices_with_matches(fetcher, search)
         if not indices:
             return choose_fields(search.body, options, Evidence(Capabilities(), {}, []))
-        target = search.about(indices, "_field_caps?fields=*&include_unmapped=true")
+        target = search.about(indices, _FIELD_CAPS)
         capabilities = await self.lookups.get(fetcher, search, target, _capabilities) or Capabilities()
 
         sampling = fetcher.start(self._sampled(fetcher, search, capabilities, needed=not all_named))
         if all_named:
             declarations = {}
         elif capabilities.marks:
-            declarations = {index: _marks(capabilities, index) for index in capabilities.indices}
+            declarations = capabilities.marks_by_index
         else:  # a plain reader is denied this, which is why fields can be marked
             target = search.about(indices, "_mapping?filter_path=*.mappings._meta.shoc")
             declarations = await self.lookups.get(fetcher, search, target, _declarations) or {}
@@ -70,8 +76,8 @@ class Discovery:
             if needed:
                 raise
             return []
-        is_still_filling = sum(len(sample.profiles) for sample in samples) < SAMPLED_DOCUMENTS
-        if not is_still_filling:
+        # An index with fewer documents is still filling, and may yet get other kinds.
+        if sum(len(sample.profiles) for sample in samples) >= SAMPLED_DOCUMENTS:
             self._samples[key] = samples
         return samples
 
@@ -90,16 +96,9 @@ def _index_names(answer: bytes) -> str:
 
 def _capabilities(answer: bytes) -> Capabilities:
     capabilities = Capabilities.parse(answer)
-    _ = capabilities.groups, capabilities.marks  # slow for many indices, so worked out here, off the loop
+    # These are slow for many indices, so they are worked out here, off the event loop.
+    _ = capabilities.groups, capabilities.marks_by_index
     return capabilities
-
-
-def _marks(capabilities: Capabilities, index: str) -> Declared:
-    own = {
-        role: tuple(name for name in names if capabilities.in_index(name, index))
-        for role, names in capabilities.marks.items()
-    }
-    return {role: names for role, names in own.items() if names}
 
 
 def _declarations(answer: bytes) -> dict[str, Declared]:

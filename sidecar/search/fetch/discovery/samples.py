@@ -37,7 +37,7 @@ async def sample_hits(fetcher: Fetcher, search: Search) -> list[Sample]:
     """For a caller who may not even list the fields, the search's own top hits must do."""
     body = search.top(SAMPLED_DOCUMENTS) | {"_source": True, "track_total_hits": False}
     hits = (await fetch_window(fetcher, search, body, _SUBJECT)).hits
-    profiles = await offload(lambda: [profile(hit.source) for hit in hits])
+    profiles = await offload(_profiles, [hit.source for hit in hits])
     return [
         Sample((index,), [one for one, hit in zip(profiles, hits, strict=True) if hit.index == index])
         for index in sorted({hit.index for hit in hits})

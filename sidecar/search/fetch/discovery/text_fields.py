@@ -58,12 +58,14 @@ def title_fields(profiles: Iterable[Profile]) -> tuple[str, ...]:
     return tuple(sorted({one.title for one in profiles if one.title}))
 
 
-def prose_fields(profiles: Iterable[Profile], title: Container[str]) -> tuple[str, ...]:
+def prose_fields(profiles: Iterable[Profile], passed_over: Container[str]) -> tuple[str, ...]:
     """Fields far shorter than a document's longest are authors, paths and categories rather than its text."""
     lengths: Counter[str] = Counter()
     for one in profiles:
         longest = max(one.prose.values(), default=0)
-        lengths.update({path: n for path, n in one.prose.items() if n >= longest / 3 and path not in title})
+        for path, length in one.prose.items():
+            if length >= longest / 3 and path not in passed_over:
+                lengths[path] += length
     most = max(lengths.values(), default=0)
     return tuple(sorted(path for path, n in lengths.most_common(_MOST_TEXT_FIELDS) if n >= most / 10))
 
