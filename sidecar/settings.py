@@ -22,7 +22,7 @@ Count = Annotated[int, Meta(ge=1, le=100)]
 
 _SEARCH = SearchConfig()
 _MEMORY_MB = 128
-_MEMORY_A_BODY = 12
+_MEMORY_PER_BODY = 12
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -124,7 +124,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         Annotated[int, Meta(ge=1, le=100_000)] | None,
         Meta(
             description="Megabytes that one worker may hold of request bodies and of the backend's answers. "
-            f"When unset, {_MEMORY_MB}, or {_MEMORY_A_BODY} times `max_body_mb` if that is more."
+            f"When unset, {_MEMORY_MB}, or {_MEMORY_PER_BODY} times `max_body_mb` if that is more."
         ),
     ] = None
     defaults: Annotated[
@@ -173,7 +173,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
             raise InvalidInput(f"Setting [defaults]: {error}") from None
 
     def memory_bytes(self) -> int:
-        return MEGABYTE * (self.max_memory_mb or max(_MEMORY_MB, _MEMORY_A_BODY * self.max_body_mb))
+        return MEGABYTE * (self.max_memory_mb or max(_MEMORY_MB, _MEMORY_PER_BODY * self.max_body_mb))
 
     def default_options(self) -> SearchOptions:
         return parse_options(SearchOptions, self.defaults)

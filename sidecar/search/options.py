@@ -79,7 +79,7 @@ class SearchOptions(ClusterOptions, frozen=True, kw_only=True, forbid_unknown_fi
         """Whether topics must be queries on the text, even where a list of ids would select their matches."""
         return self.rules or self.background_filter is not None
 
-    def beneath(self, values: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    def as_defaults_for(self, values: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
         """A caller's unchecked `values`, with these options for the `names` that are missing or null."""
         given = {name: value for name, value in values.items() if value is not None}
         return {name: getattr(self, name) for name in names} | given

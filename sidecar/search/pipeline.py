@@ -18,9 +18,9 @@ from sidecar.search.resources.memory import drop_locals
 from sidecar.search.resources.threads import at_native_speed, offload
 from sidecar.search.scope.models import Models
 from sidecar.search.scope.recipe import find_in_scope
-from sidecar.search.wire.jsontext import UNREADABLE, encode
+from sidecar.search.wire.jsontext import UNREADABLE
 from sidecar.search.wire.messages import Backend, Overflow, Reply
-from sidecar.search.wire.replies import JSON_HEADERS, no_topics, rewritten, unchanged
+from sidecar.search.wire.replies import envelope_reply, no_topics, rewritten, unchanged
 
 
 class Pipeline:
@@ -52,7 +52,7 @@ class Pipeline:
                 topics = await self._collect(jobs, running, pages)
 
         # Each aggregation marks each hit, and `filter_path` walks through every value.
-        size = None if split.filtered else at_native_speed(len(reply.body) * len(jobs))
+        size = None if split.request.url.get("filter_path") else at_native_speed(len(reply.body) * len(jobs))
         with self._config.observer.timing("merge"):
             try:
                 return await offload(_merge, split, reply, pages, topics, fetcher.warnings, size=size)
@@ -95,8 +95,7 @@ class Pipeline:
 
     def _unmerged(self, split: Split, reply: Reply, cause: Exception) -> Reply:
         if split.refusals:  # their placeholders would pass for searches that found nothing
-            envelope = next(iter(split.refusals.values()))
-            return Reply(envelope["status"], JSON_HEADERS, encode(envelope))
+            return envelope_reply(next(iter(split.refusals.values())))
         return unchanged(reply, self._clusterer.report(cause))
 
 

@@ -10,12 +10,10 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 from werkzeug.wrappers import Response as AnyResponse
 
-from sidecar.search.cluster_api import answer_cluster, plain_request
+from sidecar.search.cluster_api import answer_cluster
 from sidecar.search.clusterer import Clusterer
 from sidecar.search.config import SearchConfig
 from sidecar.search.metasearch.service import Metasearch
-from sidecar.search.request.scanning import hold_parsed, plain_size
-from sidecar.search.resources.threads import offload
 from sidecar.search.service import SearchService
 from sidecar.search.wire.messages import Reply
 from sidecar.search.wire.replies import error_reply
@@ -88,10 +86,7 @@ def _add_clustering(
 
     @own.post("/metasearch")
     async def search_sources() -> Response:
-        sent = _caller().as_request()
-        plain = await offload(plain_request, sent, config.limits, size=plain_size(sent, config.limits))
-        await offload(hold_parsed, plain.body, config.limits, size=len(plain.body))
-        return _response(await metasearch.answer(plain))
+        return _response(await metasearch.answer(_caller().as_request()))
 
     @own.get("/metasearch")
     async def list_sources() -> Response:

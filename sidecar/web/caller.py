@@ -45,7 +45,8 @@ class Caller:
         self.status = 0  # until the answer begins
         self.route = "relay"  # its label in logs and metrics
         self.warned = False  # whether the answer says that topics are missing or incomplete
-        self._stall_timeout = self._patience = stall_timeout
+        self._stall_timeout = stall_timeout
+        self._wait_left = stall_timeout  # seconds that the rest of the body may still keep us waiting
         self._scope, self._receive, self._send = scope, receive, send
 
     @property
@@ -166,15 +167,15 @@ class Caller:
             await self.write(b"", more=False)
 
     async def _next_chunk_in_time(self) -> bytes:
-        """Waiting uses the patience up, and each byte that comes restores a little of it."""
+        """Each byte that comes earns the client a little more time."""
         started = time.monotonic()
         try:
-            async with asyncio.timeout(self._patience):
+            async with asyncio.timeout(self._wait_left):
                 data = await self._next_chunk()
         except TimeoutError:
             raise Stalled("The body of the request stalled, or came too slowly. Send it again.") from None
         earned = len(data) / SLOWEST_UPLOAD - (time.monotonic() - started)
-        self._patience = min(self._patience + earned, self._stall_timeout)
+        self._wait_left = min(self._wait_left + earned, self._stall_timeout)
         return data
 
     async def _rest(self) -> AsyncIterator[bytes]:

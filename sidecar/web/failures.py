@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sidecar.errors import BackendError, BackendTimeout, InvalidInput, OutOfTime
 from sidecar.search.wire.messages import Reply
-from sidecar.search.wire.replies import error_reply, refusal_reply
+from sidecar.search.wire.replies import envelope_reply, error_reply, refusal
 from sidecar.web.caller import Stalled
 from sidecar.web.logs import log
 
@@ -20,7 +20,7 @@ def failure_reply(error: Exception, opaque_id: str | None) -> Reply:
         reply = error_reply(408, "shoc_upload_timeout_exception", str(error))
         return replace(reply, headers=(*reply.headers, ("connection", "close")))
     if isinstance(error, InvalidInput):
-        return refusal_reply(error)
+        return envelope_reply(refusal(error))
     if isinstance(error, BackendError):
         log.warning("backend_error", extra={"detail": str(error), "opaque_id": opaque_id})
     for kind, status, name in _ANSWERS:

@@ -26,7 +26,7 @@ class JsonFormatter(logging.Formatter):
         return json.dumps({name: value for name, value in line.items() if value is not None}, default=str)
 
 
-def _is_news(record: logging.LogRecord) -> bool:
+def _is_worth_logging(record: logging.LogRecord) -> bool:
     """The gateway leaves an answer unfinished on purpose, to break it off, and logs the cause itself."""
     return "ASGI callable returned without" not in str(record.msg)
 
@@ -36,7 +36,7 @@ def logging_config(level: str) -> dict[str, Any]:
         "version": 1,
         "disable_existing_loggers": False,
         "formatters": {"json": {"()": JsonFormatter}},
-        "filters": {"quiet": {"()": lambda: _is_news}},
+        "filters": {"quiet": {"()": lambda: _is_worth_logging}},
         "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
         # Libraries stay at warning: their own debug lines could hold what callers sent.
         "root": {"handlers": ["stderr"], "level": "ERROR" if level == "error" else "WARNING"},

@@ -112,6 +112,18 @@ def test_a_stalled_lookup_leaves_time_for_the_topics(hasty, library):
     assert len(labels(search(hasty.url, f"/{library}/_search", body, {"X-Caller": uuid4().hex}))) > 1
 
 
+def test_the_fields_and_the_settings_of_an_index_are_asked_for_together(front, library):
+    both = threading.Barrier(2, timeout=10)
+    front.interfere(
+        lambda exchange: "_field_caps" in exchange.target or "_settings" in exchange.target,
+        lambda exchange: (both.wait(), exchange.forward(front.backend_url)),
+    )
+    new_caller = {"User-Agent": uuid4().hex}  # without credentials, or the settings would not be read
+    assert labels(search(front.url, f"/{library}/_search", with_topics(), new_caller))
+    assert not both.broken
+    assert sum("_field_caps" in target for _, target, _, _ in front.node.seen) == 1
+
+
 def test_a_stalled_window_is_abandoned_when_the_budget_ends(hasty, library):
     abandoned = threading.Event()
     hasty.interfere(is_window, lambda exchange: (exchange.stall(), abandoned.set()))

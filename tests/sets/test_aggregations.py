@@ -7,6 +7,7 @@ import pytest
 
 from tests.search.asking import batch, every_bucket, reason_of, topics_of
 from tests.sets.served import FIELD, PAY
+from tests.sets.tickets import MAPPINGS, tickets
 from tests.web.wire import call
 
 HOURS = {"hours": {"avg": {"field": "hours"}}}
@@ -106,6 +107,23 @@ def test_min_doc_count_of_zero_lists_every_topic(served):
     buckets = served.answer({"aggs": {"t": terms(min_doc_count=0)}})["aggregations"]["t"]["buckets"]
     assert len(buckets) == 6
     assert buckets[-1] == {"key": "Never Seen", "doc_count": 0}
+
+
+@pytest.mark.parametrize("field", [FIELD, "_shoc"])
+def test_ordering_by_a_metric_leaves_the_documents_of_top_hits_unread(served, index_name, field):
+    call(served.backend_url, "PUT", f"/{index_name}", {"mappings": MAPPINGS | {"dynamic": False}})
+    lines = [line for ticket in tickets(60) for line in ({"index": {}}, ticket | {"_id": "HUGE"})]
+    body = batch(*lines).replace(b'"_id": "HUGE"', b'"beyond_a_double": 1e999')
+    assert not call(served.backend_url, "POST", f"/{index_name}/_bulk?refresh", body).json()["errors"]
+    children = HOURS | {"first": {"top_hits": {"size": 1}}}
+    asked = {"size": 0, "aggs": {"t": terms(children, field=field, order={"hours": "asc"})}}
+    reply = call(served.url, "POST", f"/{index_name}/_search", asked)
+    assert (reply.status, reply.header("warning")) == (200, [])
+    buckets = reply.json()["aggregations"]["t"]["buckets"]
+    means = [bucket["hours"]["value"] for bucket in buckets if bucket["key"] != "Other topics"]
+    assert len(means) > 2
+    assert means == sorted(means)
+    assert b"1e999" in reply.body
 
 
 def test_partitions_share_out_the_topics(served):

@@ -3,7 +3,7 @@
 import pytest
 from opensearchpy import FacetedSearch, OpenSearch, TermsFacet
 
-from sidecar.search.topic_fields.facets import unchosen
+from sidecar.search.topic_fields.facets import without_found_topics
 from tests.search.asking import batch, filter_of, labels, reason_of, report_of, topics_of
 from tests.sets.served import FIELD
 from tests.web.wire import call
@@ -194,4 +194,4 @@ CHOICE = {"term": {"_shoc": "Printer"}}
     ],
 )
 def test_the_rest_of_post_filter_still_narrows_the_topics(post_filter, left):
-    assert unchosen(post_filter) == left
+    assert without_found_topics(post_filter) == left

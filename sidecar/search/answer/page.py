@@ -11,7 +11,7 @@ from sidecar.clustering.result import Membership
 from sidecar.search.fetch.hits import Identity
 from sidecar.search.fetch.window import Total
 from sidecar.search.resources.threads import at_native_speed, offload
-from sidecar.search.wire.jsontext import Json, members
+from sidecar.search.wire.jsontext import Json, elements, members
 
 Assignments = dict[Identity, list[Membership]]
 
@@ -27,15 +27,14 @@ class Topics:
     uncounted: frozenset[Identity] = frozenset()  # hits that resemble a topic, but that its filter omits
 
 
-_ELEMENTS, _IDENTITY = msgspec.json.Decoder(list[Raw]), msgspec.json.Decoder(Identity)
-_TOTAL = msgspec.json.Decoder(Total | int | None)
+_IDENTITY, _TOTAL = msgspec.json.Decoder(Identity), msgspec.json.Decoder(Total | int | None)
 
 
 class Page:
     def __init__(self, answer: bytes | Raw) -> None:
         self.parts = members(answer)
         self.found = members(self.parts.get("hits", b"{}"))
-        self.hits = _ELEMENTS.decode(self.found.get("hits", b"[]"))
+        self.hits = elements(self.found.get("hits", b"[]"))
         # `stored_fields: _none_` leaves a hit without one.
         self.identities = [named if named.id else None for named in map(_IDENTITY.decode, self.hits)]
 
@@ -66,7 +65,7 @@ class Pages:
 
     def __init__(self, positions: Iterable[int], *, batched: bool) -> None:
         self._positions, self._batched = positions, batched
-        self._parts: dict[str, Raw] = {}
+        self._parts: dict[str, Raw] = {}  # of a batch
         self._answers: list[Raw] = []
         self._pages: dict[int, Page] = {}
         self._arrived = asyncio.Event()
@@ -83,16 +82,18 @@ class Pages:
     def succeeded(self, position: int) -> bool:
         return not self._pages[position].failed
 
-    def merged(self, topics: Mapping[int, Mapping[str, Topics]], refusals: Mapping[int, Json]) -> Json:
+    def merged(self, topics: Mapping[int, Mapping[str, Topics]], refusals: Mapping[int, Json]) -> Json | Raw:
         """The whole answer, with topics added to some pages, and error envelopes in place of others."""
         changed = {position: self._pages[position].with_topics(added) for position, added in topics.items()}
         changed |= refusals
-        answers = [changed.get(position, answer) for position, answer in enumerate(self._answers)]
-        return self._parts | {"responses": answers} if self._batched else changed.get(0, self._parts)
+        answers: list[Json | Raw] = [
+            changed.get(position, answer) for position, answer in enumerate(self._answers)
+        ]
+        return self._parts | {"responses": answers} if self._batched else answers[0]
 
     def _parse(self, body: bytes) -> None:
-        self._parts = members(body)
-        self._answers = _ELEMENTS.decode(self._parts["responses"]) if self._batched else [Raw(body)]
+        self._parts = members(body) if self._batched else {}
+        self._answers = elements(self._parts["responses"]) if self._batched else [Raw(body)]
         self._pages = {position: Page(self._answers[position]) for position in self._positions}
 
 

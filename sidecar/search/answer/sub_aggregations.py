@@ -1,7 +1,6 @@
 """Having the backend count each topic, and compute the caller's sub-aggregations for it."""
 
 import asyncio
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -18,8 +17,9 @@ from sidecar.search.request.matches import full_query
 from sidecar.search.request.search import Search
 from sidecar.search.resources.threads import offload
 from sidecar.search.rewriting.order import untyped
+from sidecar.search.rewriting.terms import count_of
 from sidecar.search.wire.clauses import all_of
-from sidecar.search.wire.jsontext import Json, encode, members
+from sidecar.search.wire.jsontext import Json, encode, members, whole_number
 
 _SUBTOPICS = "subtopics"
 
@@ -117,7 +117,7 @@ class _Plan:
             key: written[key] for key in written if untyped(key, self.typed) in self.aggregation.pipelines
         }
         buckets = self._filled(self.buckets, results[self.aggregation.name], results)
-        total = int(bytes(members(results[self._name_of_total])["doc_count"]))
+        total = count_of(members(results[self._name_of_total]))
         gaps = dict.fromkeys(gap for answer in answers for gap in answer.coverage.gaps(self.subject))
         return Computed(buckets, pipelines, tuple(gaps), total, total)
 
@@ -139,12 +139,12 @@ class _Plan:
 
     def _bucket(self, bucket: Bucket, written: Raw, results: dict[str, Raw]) -> Bucket:
         own = members(written)
-        counted = int(bytes(own.pop("doc_count")))
+        doc_count = count_of(own) if self.counting else bucket.doc_count
+        del own["doc_count"]
         subtopics = []
         if bucket.subtopics:
             level = self._by_name(members(results[self._name(bucket)]))[_SUBTOPICS]
             subtopics = self._filled(bucket.subtopics, level, results)
-        doc_count = counted if self.counting else bucket.doc_count
         return replace(bucket, doc_count=doc_count, results=own, subtopics=subtopics)
 
 
@@ -172,7 +172,7 @@ def _cut(child: Json) -> slice | None:
     """A `bucket_sort` that only truncates, which the backend would do in the order of labels."""
     match child:
         case {"bucket_sort": dict(settings)} if not settings.get("sort"):
-            start, size = str(settings.get("from", 0)), str(settings.get("size", 1_000))
-            if re.fullmatch(r"[0-9]{1,10} [0-9]{1,10}", f"{start} {size}"):
-                return slice(int(start), int(start) + int(size))
+            start, size = whole_number(settings.get("from", 0)), whole_number(settings.get("size", 1_000))
+            if start is not None and size is not None:
+                return slice(start, start + size)
     return None

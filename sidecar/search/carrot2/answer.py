@@ -17,7 +17,7 @@ from sidecar.search.clusterer import Clusterer
 from sidecar.search.config import SearchConfig
 from sidecar.search.fetch.excerpts import QueryWords, excerpt
 from sidecar.search.fetch.hits import Hit
-from sidecar.search.resources.threads import offload
+from sidecar.search.resources.threads import at_native_speed, offload
 from sidecar.search.wire.dotted_paths import values_at
 from sidecar.search.wire.jsontext import UNREADABLE, Json, decode_for_reading
 from sidecar.search.wire.messages import Backend, Reply, Request
@@ -49,7 +49,7 @@ async def answer(backend: Backend, config: SearchConfig, clusterer: Clusterer, r
     searched = time.monotonic()
     config.observer.stage("page", searched - started)
     try:
-        page = await offload(Page, reply.body, size=len(reply.body))
+        page = await offload(Page, reply.body, size=at_native_speed(len(reply.body)))
     except UNREADABLE:
         return unchanged(reply, clusterer.report(InvalidInput(NOT_PLAIN_JSON)))
     warnings = (
@@ -78,14 +78,18 @@ async def answer(backend: Backend, config: SearchConfig, clusterer: Clusterer, r
 
 
 async def _cluster(clusterer: Clusterer, page: Page, asked: ClusteringRequest) -> tuple[list[Json], Json]:
-    hits = await offload(lambda: [decode_for_reading(hit, _HIT) for hit in page.hits])
-    words = QueryWords(asked.options.query_hint or "")
-    documents = await offload(lambda: [_document(hit, asked.mapping, words) for hit in hits])
+    ids, documents = await offload(_read, page, asked)
     result = await clusterer.cluster_within_budget(documents, "", asked.options)
     stated = filter(None, (language_code(document[LANGUAGE_KEY]) for document in documents))
-    codes = dict.fromkeys([*result.languages, *stated]) if hits else {}
+    codes = dict.fromkeys([*result.languages, *stated]) if ids else {}
     languages = ", ".join(LANGUAGE_NAMES.get(code, code) for code in codes)
-    return _clusters(result, [hit.id for hit in hits], asked.create_ungrouped), {"languages": languages}
+    return _clusters(result, ids, asked.create_ungrouped), {"languages": languages}
+
+
+def _read(page: Page, asked: ClusteringRequest) -> tuple[list[str], list[Json]]:
+    hits = [decode_for_reading(hit, _HIT) for hit in page.hits]
+    words = QueryWords(asked.options.query_hint or "")
+    return [hit.id for hit in hits], [_document(hit, asked.mapping, words) for hit in hits]
 
 
 def _document(hit: _Hit, mapping: FieldMapping, words: QueryWords) -> Json:

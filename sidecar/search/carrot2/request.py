@@ -15,7 +15,7 @@ from sidecar.search.options import SearchOptions
 from sidecar.search.request.scanning import hold_parsed
 from sidecar.search.request.splitting import page_target
 from sidecar.search.wire.bodies import check_rewritable, headers_for_backend, plain_body
-from sidecar.search.wire.jsontext import Json, check_depth, decode_request, encode, with_floats
+from sidecar.search.wire.jsontext import Json, check_depth, decode_request, encode, whole_number, with_floats
 from sidecar.search.wire.messages import Request
 from sidecar.search.wire.target import Target
 from sidecar.text.languages.codes import language_code
@@ -87,7 +87,7 @@ class ClusteringRequest:
 
 def parse(request: Request, config: SearchConfig) -> ClusteringRequest:
     check_rewritable(request)
-    target = Target.parse(request.target).at("_search")
+    target = request.url.at("_search")
     if (request.method == "POST") != bool(request.body):
         raise InvalidInput("[_search_with_clusters] takes either a POST with a body or a GET without one.")
     if request.body:
@@ -146,11 +146,9 @@ def _in_lower_case(mapping: Json) -> Json:
 
 def _max_hits(written: _Written) -> int | None:
     text = "" if written.max_hits is None else str(written.max_hits).strip()
-    if not re.fullmatch(r"[0-9]{0,10}", text):
+    if text and whole_number(text) is None:
         raise InvalidInput(f"[max_hits] cannot be {reprlib.repr(text)}. Use a whole number, or leave it out.")
-    if not written.include_hits:
-        return 0
-    return int(text) if text else None
+    return whole_number(text) if written.include_hits else 0
 
 
 def _options(written: _Written, defaults: SearchOptions, ignored: list[str]) -> SearchOptions:

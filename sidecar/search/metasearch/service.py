@@ -24,9 +24,10 @@ from sidecar.search.metasearch.merging import Merged, merge
 from sidecar.search.metasearch.sources import Source
 from sidecar.search.options import DEFAULT_WINDOW_SIZE, MAX_WINDOW_SIZE
 from sidecar.search.request.query_hint import query_words
+from sidecar.search.request.scanning import hold_parsed, plain_size
 from sidecar.search.resources.logins import Logins
-from sidecar.search.resources.threads import offload
-from sidecar.search.wire.bodies import headers_for_backend
+from sidecar.search.resources.threads import SMALL_INPUT, offload
+from sidecar.search.wire.bodies import headers_for_backend, plain_body
 from sidecar.search.wire.jsontext import Json, decode_request, encode, with_floats
 from sidecar.search.wire.messages import Backend, Headers, Reply, Request, without_headers
 from sidecar.search.wire.replies import JSON_HEADERS, warning
@@ -81,21 +82,23 @@ class Metasearch:
         if clients and (refusal := await self._unknown_caller(clients[0], caller)):
             return refusal
         failures = await asyncio.gather(*(_access_failure(client, caller) for client in clients))
-        if failure := failures and all(failures) and failures[0]:
-            if isinstance(failure, Denied):
-                return failure.reply
-            raise failure
+        if failures and (first := failures[0]) and all(failures):
+            if isinstance(first, Denied):
+                return first.reply
+            raise first
         names = [name for name, f in zip(self._clients, failures, strict=True) if not isinstance(f, Denied)]
         return Reply(200, JSON_HEADERS, encode({"sources": names}))
 
     async def answer(self, request: Request) -> Reply:
         started = time.monotonic()
-        asked, idle = await offload(self._parse, request.body)  # its patterns can be slow to compile
+        # Never small, since even a short pattern can be slow to compile.
+        size = SMALL_INPUT + plain_size(request, self._config.limits)
+        asked, unused = await offload(self._parse, request, size=size)
         caller, clients = _caller(request), self._chosen(asked.sources)
         if refusal := await self._unknown_caller(clients[0], caller):
             return refusal
-        size = asked.window_size or DEFAULT_WINDOW_SIZE
-        outcomes = await asyncio.gather(*(client.search(asked.query, size, caller) for client in clients))
+        hits = asked.window_size or DEFAULT_WINDOW_SIZE
+        outcomes = await asyncio.gather(*(client.search(asked.query, hits, caller) for client in clients))
         if denial := _denial(outcomes):
             self._logins.note(caller, denial.status)
             return denial
@@ -110,17 +113,19 @@ class Metasearch:
             "total": total,
             "sources": [_report(outcome) for outcome in outcomes],
             **topics,
-            **({"warnings": idle} if idle else {}),
+            **({"warnings": unused} if unused else {}),
             "documents": await offload(_shown, merged, QueryWords(words)),
         }
         troubles = [f"Source [{o.name}]: {o.error}" for o in outcomes if o.error and not o.denial]
         warnings = map(warning, filter(None, [*troubles, topics.get("error")]))
         return Reply(200, (*JSON_HEADERS, *warnings), encode(answer))
 
-    def _parse(self, body: bytes) -> tuple[MetasearchRequest, list[str]]:
+    def _parse(self, request: Request) -> tuple[MetasearchRequest, list[str]]:
         """The request, and the warnings about its options."""
+        body = plain_body(request, self._config.limits.body_size)
+        hold_parsed(body, self._config.limits)
         given = with_floats(decode_request(body))
-        asked = parse_options(MetasearchRequest, self._config.defaults.beneath(given, _DEFAULTED))
+        asked = parse_options(MetasearchRequest, self._config.defaults.as_defaults_for(given, _DEFAULTED))
         return asked, option_warnings(asked, given)
 
     def _chosen(self, names: tuple[str, ...]) -> list[SourceClient]:

@@ -13,9 +13,9 @@ from sidecar.errors import InvalidInput, TooLarge
 from sidecar.search.options import SearchOptions
 from sidecar.search.rewriting.aggregations import CHILDREN, children_of, with_children
 from sidecar.search.rewriting.order import Order, first_step, parse_order
-from sidecar.search.rewriting.terms import IDLE_KEYS
+from sidecar.search.rewriting.terms import IGNORED_KEYS
 from sidecar.search.rewriting.topic_field import FOUND_TOPICS
-from sidecar.search.wire.jsontext import Json, with_floats
+from sidecar.search.wire.jsontext import Json, whole_number, with_floats
 
 URL_AGGREGATION = "topics"  # the name that `?shoc=true` gives
 
@@ -135,17 +135,16 @@ def _check_shape(name: str, definition: Json) -> None:
 
 def _terms_options(terms: Json, defaults: SearchOptions) -> Json:
     """Dashboards always send their own `size` and `min_doc_count`, which are bounds rather than wishes."""
-    if unusable := terms.keys() - IDLE_KEYS - {"missing", "size", "min_doc_count", "order"}:
+    if unusable := terms.keys() - IGNORED_KEYS - {"missing", "size", "min_doc_count", "order"}:
         raise InvalidInput(
             f"[terms] on [{FOUND_TOPICS}] cannot take [{_short(min(unusable))}]. "
             "Use size, min_doc_count and order here, and put the options of topics in [meta.shoc]."
         )
     values: Json = {key: terms[key] for key in ("size", "min_doc_count") if key in terms}
-    numbers = {key: int(text) for key in values if re.fullmatch(r"[0-9]{1,10}", text := str(values[key]))}
-    if "size" in numbers:
-        values["size"] = min(numbers["size"] or MAX_TOPICS, MAX_TOPICS)
-    if "min_doc_count" in numbers:
-        values["min_doc_count"] = max(numbers["min_doc_count"], defaults.min_doc_count)
+    if (size := whole_number(values.get("size"))) is not None:
+        values["size"] = min(size or MAX_TOPICS, MAX_TOPICS)
+    if (least := whole_number(values.get("min_doc_count"))) is not None:
+        values["min_doc_count"] = max(least, defaults.min_doc_count)
     return values
 
 

@@ -11,14 +11,13 @@ from urllib.parse import quote
 
 from sidecar.search.request.recognition import Endpoint, Recognised
 from sidecar.search.wire.jsontext import Json
-from sidecar.search.wire.target import Target
 
 _ASYNCHRONOUS_ONLY = {"wait_for_completion_timeout", "keep_on_completion", "keep_alive", "index"}
 
 
 def to_search(submitted: Recognised) -> tuple[Recognised, Callable[[Any], Json]]:
     """The ordinary search, and a function that wraps its answer."""
-    target = Target.parse(submitted.request.target)
+    target = submitted.request.url
     elastic = target.path.removesuffix("/").endswith("/_async_search")
     started = _now()
 

@@ -16,7 +16,6 @@ from sidecar.search.rewriting.topic_field import FOUND_TOPICS
 from sidecar.search.wire.bodies import check_rewritable, plain_body
 from sidecar.search.wire.jsontext import Json, decode_request
 from sidecar.search.wire.messages import Request, header
-from sidecar.search.wire.target import Target
 
 _ESCAPED_LETTER = re.compile(rb"\\u00(?:73|68|6[fF]|63)")  # a key may spell `shoc` in escapes
 _WORD = re.compile(rb"shoc(?![a-z])")
@@ -116,14 +115,14 @@ def _fills_a_field_picker(endpoint: Endpoint, request: Request) -> bool:
     if endpoint is Endpoint.MAPPING:
         # Only for Grafana: other programs copy mappings, and would create these fields in earnest.
         return request.method == "GET" and "grafana" in header(request.headers, "user-agent").lower()
-    fields = Target.parse(request.target).get("fields")
+    fields = request.url.get("fields")
     return fields is None or "*" in fields or FOUND_TOPICS in fields
 
 
 def _by_what_it_asks(endpoint: Endpoint, request: Request, limits: Limits) -> Recognised | None:
-    target = Target.parse(request.target) if "shoc" in request.target else None
-    by_flag = target is not None and endpoint.finds_topics and target.get("shoc") is not None
-    by_query = target is not None and not endpoint.batched and query_string.from_url(target) is not None
+    mentioned = "shoc" in request.target  # or the URL need not be parsed
+    by_flag = mentioned and endpoint.finds_topics and request.url.get("shoc") is not None
+    by_query = mentioned and not endpoint.batched and query_string.names_topic_field(request.url)
     in_url = by_flag or by_query
     if not (in_url or request.body or "source=" in request.target):
         return None
@@ -142,7 +141,7 @@ def _by_what_it_asks(endpoint: Endpoint, request: Request, limits: Limits) -> Re
     if endpoint.batched and not (in_url or body.endswith(b"\n")):
         return None
     lines = split_batch(body) if endpoint.batched else [(b"", body or b"{}")]
-    every = by_query or (by_flag and Target.parse(request.target).flag("shoc"))
+    every = by_query or (by_flag and request.url.flag("shoc"))
     parsed = ((position, _asking(text, every)) for position, (_, text) in enumerate(lines))
     asking = {position: search for position, search in parsed if search is not None}
     return Recognised(endpoint, request, lines, asking) if in_url or asking else None

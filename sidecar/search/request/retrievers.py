@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sidecar.search.wire.jsontext import Json
+from sidecar.search.wire.jsontext import Json, whole_number
 
 _RANK_WINDOW = "rank_window_size"
 _DEFAULT_RANK_WINDOW = 10
@@ -60,5 +60,4 @@ def _with_candidates(node: Any, size: int, key: str) -> Any:
 
 
 def _at_least(written: Any, size: int) -> int:
-    text = str(written)
-    return max(int(text), size) if text.isdecimal() and len(text) < 10 else size
+    return max(whole_number(written) or 0, size)

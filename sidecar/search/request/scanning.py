@@ -23,7 +23,7 @@ _UNMISTAKABLE = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_BYTES_A_VALUE = 250  # a query is copied once or twice
+_BYTES_PER_VALUE = 250  # a query is copied once or twice
 _PIECE = 256 * 1024
 _OVERLAP = 1024  # a sign may straddle two pieces
 _MOST_BYTES = 128 * 1024 * 1024  # the backend refuses a body over 100 MB, unless it is set otherwise
@@ -45,7 +45,7 @@ def hold_parsed(body: bytes, limits: Limits, *, lines: bool = False) -> None:
     values = sum(map(body.count, b",{[\n" if lines else b",{["))
     if values > limits.json_values:
         raise TooLarge(f"A request for topics may hold {limits.json_values:,} values. Shorten the body.")
-    hold(2 * len(body) + _BYTES_A_VALUE * values)
+    hold(2 * len(body) + _BYTES_PER_VALUE * values)
 
 
 def is_unmistakable(text: bytes) -> bool:

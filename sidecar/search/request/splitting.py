@@ -35,10 +35,6 @@ class Split:
     items: dict[int, Item]  # the searches with topics, by their position in the batch
     refusals: dict[int, Json] = field(default_factory=dict)  # error envelopes, by position too
 
-    @property
-    def filtered(self) -> bool:
-        return bool(Target.parse(self.request.target).get("filter_path"))
-
 
 def asked_in_url(target: Target) -> bool:
     if target.get("shoc") not in (None, "", "true", "false"):
@@ -57,9 +53,8 @@ def split_request(recognised: Recognised, config: SearchConfig) -> Split:
     """Searches without `shoc` go on byte for byte, and a refused one leaves the rest of a batch whole."""
     request, batched = recognised.request, recognised.endpoint.batched
     check_rewritable(request)
-    target = Target.parse(request.target)
-    in_url = asked_in_url(target)
-    blank = Search(page_target(target), headers_for_backend(request), {})
+    in_url = asked_in_url(request.url)
+    blank = Search(page_target(request.url), headers_for_backend(request), {})
     lines = list(recognised.lines)
     items: dict[int, Item] = {}
     refusals: dict[int, Json] = {}

@@ -13,7 +13,6 @@ from sidecar.search.wire.bodies import check_rewritable, headers_for_backend, op
 from sidecar.search.wire.jsontext import Json, decode_request, encode
 from sidecar.search.wire.messages import Backend, Reply, Request, header
 from sidecar.search.wire.replies import error_envelope
-from sidecar.search.wire.target import Target
 
 # What a backend says to each spelling of the aggregation: it refuses one, and finds no terms for the other.
 _UNKNOWN_AGGREGATION = b"aggregation type [shoc]"
@@ -36,7 +35,7 @@ class _Unauthorised(Exception):
 async def resolve(backend: Backend, templates: Recognised, config: SearchConfig) -> Reply | Rendered:
     """A stored template is first run as it is, so that an ordinary one costs no further request."""
     request, [(_, body)], limits = templates.request, templates.lines, config.limits
-    target = Target.parse(request.target)
+    target = request.url
     as_written = replace(request, target=str(target.without({"shoc"})))
     if in_url := asked_in_url(target):
         check_rewritable(request)
@@ -87,7 +86,7 @@ async def _render_all(
 
 
 def _as_search(request: Request, lines: list[tuple[bytes, bytes]], batched: bool) -> Request:
-    target = Target.parse(request.target).at("_msearch" if batched else "_search")
+    target = request.url.at("_msearch" if batched else "_search")
     headers = (*headers_for_backend(request), ("accept-encoding", header(request.headers, "accept-encoding")))
     return Request(request.method, str(target), headers, join_batch(lines) if batched else lines[0][1])
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import msgspec
 from msgspec import Raw
 
 from sidecar.errors import InvalidInput
@@ -14,13 +13,12 @@ from sidecar.search.rewriting.order import first_step, untyped
 from sidecar.search.rewriting.queries import Queries
 from sidecar.search.rewriting.terms import Terms, count_of
 from sidecar.search.rewriting.topic_field import FOUND_TOPICS, is_topic_field
-from sidecar.search.wire.jsontext import Json, members
+from sidecar.search.wire.jsontext import Json, elements, members, parts_of, starts_with
 
 CHILDREN = ("aggs", "aggregations")
 
 _TYPED_AS = {"terms": "sterms", "cardinality": "cardinality", "value_count": "value_count"}
 _OURS = "_topic_field_"  # begins the name of each aggregation that is added, and left out of the answer
-_ITEMS = msgspec.json.Decoder(list[Raw])
 
 
 @dataclass(frozen=True)
@@ -158,8 +156,10 @@ def _entries(node: Any) -> list[tuple[Any, Any]]:
     return list(node.items() if isinstance(node, dict) else enumerate(node) if isinstance(node, list) else ())
 
 
-def restore(results: Mapping[str, Any], changes: Changes, *, typed: bool) -> Json:
+def restore(results: Json, changes: Changes, *, typed: bool) -> Json:
     """Sibling results as the backend would give them for keyword fields. Other values stay as they came."""
+    if not changes:
+        return results
     restored: Json = {}
     for key, result in results.items():
         name = untyped(key, typed)
@@ -205,16 +205,11 @@ def _from_filters(parts: Json, every: Raw | None, change: Change, terms: Terms, 
         return meta | {"value": sum(counts) if change.kind == "value_count" else sum(map(bool, counts))}
     counted = (read(parts_of(every)) if every else {}) if change.piped else buckets
     ranked = terms.ranked(counted, typed=typed)
-    shown = buckets if change.piped else {label: buckets[label] for label in ranked[: terms.size]}
-    return meta | terms.written(shown, sum(count_of(counted[label]) for label in ranked[terms.size :]))
+    shown = buckets if change.piped else {label: buckets[label] for label, _, _ in ranked[: terms.size]}
+    return meta | terms.written(shown, sum(count for _, count, _ in ranked[terms.size :]))
 
 
 def _each(buckets: Raw, change: Callable[[Raw], Json]) -> Json | list[Json]:
-    if bytes(buckets).startswith(b"["):
-        return [change(bucket) for bucket in _ITEMS.decode(buckets)]
+    if starts_with(buckets, b"["):
+        return [change(bucket) for bucket in elements(buckets)]
     return {key: change(bucket) for key, bucket in members(buckets).items()}
-
-
-def parts_of(result: Any) -> Json:
-    """One level of a result, whether it is still as the backend wrote it or was taken apart before."""
-    return members(result) if isinstance(result, Raw) else dict(result)

@@ -1,6 +1,5 @@
 """The `order` of a `terms` aggregation, and the paths by which it and pipelines name other aggregations."""
 
-import math
 import re
 import reprlib
 from collections.abc import Callable, Container, Mapping
@@ -10,12 +9,15 @@ from typing import Any, TypeVar
 import msgspec
 
 from sidecar.errors import InvalidInput
+from sidecar.search.wire.jsontext import encode, parts_of, starts_with
 
 Order = tuple[tuple[str, bool], ...]  # each a path, and whether it descends
 Facts = tuple[str, int, Mapping[str, Any]]  # a bucket's key, its count and its sub-aggregations
 Bucket = TypeVar("Bucket")
 
 KEY_PATHS = ("_key", "_term")
+
+_NUMBER = msgspec.json.Decoder(int | float)
 
 
 def parse_order(written: Any, children: Container[str]) -> Order:
@@ -36,20 +38,16 @@ def in_order(
     buckets: list[Bucket], order: Order, facts_of: Callable[[Bucket], Facts], *, typed: bool
 ) -> list[Bucket]:
     """Ties keep their places, and a bucket that lacks a metric follows those that have it."""
+    rows = [(*facts_of(bucket), bucket) for bucket in buckets]
     for path, descending in reversed(order):
-        valued = [(_sort_value(path, facts_of(bucket), typed), bucket) for bucket in buckets]
-        known = sorted(
-            (pair for pair in valued if pair[0] is not None), key=itemgetter(0), reverse=descending
-        )
-        buckets = [bucket for _, bucket in known] + [bucket for value, bucket in valued if value is None]
-    return buckets
-
-
-def _sort_value(path: str, facts: Facts, typed: bool) -> Any:
-    key, doc_count, results = facts
-    if path in KEY_PATHS:
-        return key
-    return doc_count if path == "_count" else metric_at(path, results, typed=typed)
+        if path in KEY_PATHS or path == "_count":
+            rows.sort(key=itemgetter(1 if path == "_count" else 0), reverse=descending)
+            continue
+        valued = [(_metric_at(path, row[2], typed=typed), row) for row in rows]
+        known = [pair for pair in valued if pair[0] is not None]
+        known.sort(key=itemgetter(0), reverse=descending)
+        rows = [row for _, row in known] + [row for value, row in valued if value is None]
+    return [row[3] for row in rows]
 
 
 def untyped(key: str, typed: bool) -> str:
@@ -63,16 +61,29 @@ def first_step(path: str, names: Container[str]) -> str | None:
     return next((name for name in (first, first.rpartition(".")[0]) if name in names), None)
 
 
-def metric_at(path: str, results: Mapping[str, Any], *, typed: bool) -> float | None:
+def _metric_at(path: str, results: Mapping[str, Any], *, typed: bool) -> float | None:
     """A path is names joined by `>`, then perhaps one of several values: `recent>price.avg`, `took[95.0]`."""
-    node: Any = msgspec.json.decode(msgspec.json.encode(results))
-    metric = ""
+    # Only what the path passes through is read. A sibling such as `top_hits` holds whole documents.
+    node, metric = results, ""
     for step in path.removesuffix(">_count").split(">"):
         children = {untyped(key, typed): child for key, child in node.items()}
         name, *metrics = [step] if step in children else re.split(r"[.\[]", step.rstrip("]"), maxsplit=1)
-        node, metric = children.get(name), "".join(metrics)
-        if not isinstance(node, dict):
+        if not _is_object(children.get(name)):
             return None
-    values = node["values"] if isinstance(node.get("values"), dict) else node
-    found = (values.get(key) for key in ((metric, f"{metric}.0") if metric else ("value", "doc_count")))
-    return next((value for value in found if isinstance(value, int | float) and not math.isnan(value)), None)
+        node, metric = parts_of(children[name]), "".join(metrics)
+    values = parts_of(node["values"]) if _is_object(node.get("values")) else node
+    keys = (metric, f"{metric}.0") if metric else ("value", "doc_count")
+    numbers = (_number(values[key]) for key in keys if key in values)
+    return next((number for number in numbers if number is not None), None)
+
+
+def _is_object(value: Any) -> bool:
+    return isinstance(value, dict) or starts_with(value, b"{")
+
+
+def _number(value: Any) -> float | None:
+    try:
+        number: float = _NUMBER.decode(encode(value))
+    except msgspec.DecodeError:  # null, or text such as "NaN"
+        return None
+    return number

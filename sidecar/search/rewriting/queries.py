@@ -74,9 +74,8 @@ class Queries:
         result: Json = {}
         for kind, settings in node.items():
             if kind == "background_filter" and query_string.fields_named({"query": settings}):
-                result[kind] = self.rewritten(
-                    {"query_string": {"query": settings}}
-                )  # the option's short form
+                # The option takes a bare query string too.
+                result[kind] = self.rewritten({"query_string": {"query": settings}})
                 continue
             names = _fields_of(kind, settings)
             result |= self._clause(kind, settings, names[0]) if names else {kind: self.rewritten(settings)}

@@ -72,12 +72,9 @@ def settings_in(target: Target) -> Json:
     return {URL_KEYS[name]: target.flag(name) if name in _URL_FLAGS else text for name, text in given.items()}
 
 
-def from_url(target: Target) -> tuple[Target, Json] | None:
-    """A `q` parameter that names a topic field, as a query for the body, and the URL without it."""
-    if FOUND_TOPICS not in f"{target.get('q')} {target.get('df')}":
-        return None
-    settings = settings_in(target)
-    return (target.without(URL_KEYS), {"query_string": settings}) if fields_named(settings) else None
+def names_topic_field(target: Target) -> bool:
+    """Whether the query in a URL seems to."""
+    return FOUND_TOPICS in f"{target.get('q')} {target.get('df')}" and bool(fields_named(settings_in(target)))
 
 
 def to_bool(settings: Json, quota: Quota) -> Json | None:

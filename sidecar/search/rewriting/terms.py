@@ -1,6 +1,5 @@
 """A `terms` aggregation on a topic field: the `filters` that stand in for it, and its buckets."""
 
-import re
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,18 +8,18 @@ from typing import Any
 from msgspec import Raw
 
 from sidecar.errors import InvalidInput
-from sidecar.search.rewriting.order import KEY_PATHS, Order, in_order, parse_order
+from sidecar.search.rewriting.order import KEY_PATHS, Facts, Order, in_order, parse_order
 from sidecar.search.rewriting.queries import as_label
 from sidecar.search.rewriting.topic_field import Quota, TopicField, matching_regexp
 from sidecar.search.wire.clauses import any_of, none_of
-from sidecar.search.wire.jsontext import Json
+from sidecar.search.wire.jsontext import Json, whole_number
 
 # These tune how the backend gathers terms from shards, and change nothing about topics.
-IDLE_KEYS = {
+IGNORED_KEYS = {
     "field", "shard_size", "shard_min_doc_count", "execution_hint", "collect_mode",
     "show_term_doc_count_error", "format", "value_type",
 }  # fmt: skip
-_KEYS = {*IDLE_KEYS, "size", "min_doc_count", "order", "missing", "include", "exclude"}
+_KEYS = {*IGNORED_KEYS, "size", "min_doc_count", "order", "missing", "include", "exclude"}
 
 Buckets = Mapping[str, Json]  # by label: `doc_count`, and the result of each sub-aggregation
 
@@ -73,16 +72,14 @@ class Terms:
             {"bucket_sort": {"sort": sort, "size": self.size, "gap_policy": "insert_zeros"}},
         ]
 
-    def ranked(self, buckets: Buckets, *, typed: bool) -> list[str]:
-        """The labels that have enough documents, in order. One that lacks the metric comes last."""
-        labels = [
-            label
+    def ranked(self, buckets: Buckets, *, typed: bool) -> list[Facts]:
+        """The buckets that have enough documents, in order. One that lacks the metric comes last."""
+        kept: list[Facts] = [
+            (label, count, bucket)
             for label, bucket in buckets.items()
-            if label in self.filters and count_of(bucket) >= self.min_doc_count
+            if label in self.filters and (count := count_of(bucket)) >= self.min_doc_count
         ]
-        return in_order(
-            labels, self.order, lambda label: (label, count_of(buckets[label]), buckets[label]), typed=typed
-        )
+        return in_order(kept, self.order, lambda facts: facts, typed=typed)
 
     def written(self, buckets: Buckets, others: int) -> Json:
         error = {"doc_count_error_upper_bound": 0} if self.shows_error else {}
@@ -113,7 +110,7 @@ def _listed(labels: list[str], choice: Any) -> list[str]:
 
 
 def _whole(settings: Json, key: str, *, default: int | None, least: int) -> int:
-    text = str(settings.get(key, default))
-    if not re.fullmatch(r"[0-9]{1,10}", text) or int(text) < least:
+    number = whole_number(settings.get(key, default))
+    if number is None or number < least:
         raise InvalidInput(f"[{key}] must be a whole number of at least {least}.")
-    return int(text)
+    return number

@@ -10,21 +10,19 @@ from functools import partial
 from typing import Any
 
 import msgspec
-from msgspec import Raw
 
 from sidecar.errors import InvalidInput
 from sidecar.search.request.aggregation import is_shoc, source_of
-from sidecar.search.rewriting.aggregations import children_of, parts_of, with_children
+from sidecar.search.rewriting.aggregations import children_of, with_children
 from sidecar.search.rewriting.order import KEY_PATHS, first_step, untyped
 from sidecar.search.rewriting.queries import topic_fields_in
 from sidecar.search.rewriting.terms import count_of
 from sidecar.search.rewriting.topic_field import FOUND_TOPICS, TopicField
 from sidecar.search.wire.clauses import all_of
-from sidecar.search.wire.jsontext import Json, encode
+from sidecar.search.wire.jsontext import Json, elements, encode, members, parts_of
 
 _INSIDE = "in_filter"  # the sub-aggregation that counts a topic's documents within the surrounding filters
 _BUCKET_PIPELINES = {"bucket_script", "bucket_selector", "bucket_sort"}
-_BUCKETS = msgspec.json.Decoder(list[dict[str, Raw]])
 
 
 @dataclass(frozen=True)
@@ -159,14 +157,14 @@ def put_back(results: Json, facet: Facet, *, typed: bool) -> Json:
 def _narrowed(result: Json, typed: bool) -> Json:
     inside, subtopics = (f"filter#{_INSIDE}", "sterms#subtopics") if typed else (_INSIDE, "subtopics")
     buckets = []
-    for bucket in _BUCKETS.decode(result["buckets"]):
+    for bucket in map(members, elements(result["buckets"])):
         below, counted = parts_of(bucket.pop(subtopics)), parts_of(bucket.pop(inside))
         if count_of(counted):
             buckets.append(bucket | counted | {subtopics: _narrowed(below, typed)})
     return result | {"buckets": buckets}
 
 
-def unchosen(query: Any) -> Any:
+def without_found_topics(query: Any) -> Any:
     """A `post_filter` without its conditions on found topics, or None if nothing else is left."""
     if FOUND_TOPICS not in topic_fields_in(query):
         return query

@@ -1,12 +1,12 @@
 """Topic fields in the answers from which dashboards fill their field pickers."""
 
 from collections.abc import Iterable, Mapping
-from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
 import msgspec
 
 from sidecar.search.rewriting.topic_field import FOUND_TOPICS, TopicField
+from sidecar.search.wire.dotted_paths import fits
 from sidecar.search.wire.jsontext import Json, members
 from sidecar.search.wire.target import Target
 
@@ -20,11 +20,8 @@ def with_capabilities(answer: bytes, target: Target, body: Json, served: Mapping
     if not indices or "keyword" not in (target.get("types") or "keyword").split(","):
         return parts
     in_body = body.get("fields", [])
-    wanted = [
-        *(target.get("fields") or "").split(","),
-        *(in_body if isinstance(in_body, list) else [in_body]),
-    ]
-    names = [name for name in _names(indices, target, served) if any(_fits(name, str(one)) for one in wanted)]
+    wanted = (target.get("fields") or "").split(",") + (in_body if isinstance(in_body, list) else [in_body])
+    names = [name for name in _names(indices, target, served) if _any_fits([name], map(str, wanted))]
     return parts | {"fields": members(parts["fields"]) | dict.fromkeys(names, _CAPABILITIES)}
 
 
@@ -46,12 +43,5 @@ def _names(indices: list[str], target: Target, served: Mapping[str, TopicField])
     return [FOUND_TOPICS, *(name for name, field in served.items() if _any_fits(names, field.indices))]
 
 
-def _any_fits(names: Iterable[str], patterns: tuple[str, ...]) -> bool:
-    return any(_fits(name, pattern) for name in names for pattern in patterns)
-
-
-def _fits(name: str, pattern: str) -> bool:
-    """The backend knows no wildcard but `*`."""
-    return len(pattern.replace("*", "")) <= len(name) and fnmatchcase(
-        name, pattern.replace("[", "[[]").replace("?", "[?]")
-    )
+def _any_fits(names: list[str], patterns: Iterable[str]) -> bool:
+    return any(fits(name, pattern.split("*")) for pattern in patterns for name in names)

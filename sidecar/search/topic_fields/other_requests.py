@@ -14,7 +14,6 @@ from sidecar.search.wire.bodies import check_rewritable, headers_for_backend
 from sidecar.search.wire.jsontext import UNREADABLE, Json, check_depth, encode
 from sidecar.search.wire.messages import Backend, Overflow, Reply, Request, header, without_headers
 from sidecar.search.wire.replies import rewritten
-from sidecar.search.wire.target import Target
 
 
 async def pass_on(backend: Backend, request: Request) -> Reply:
@@ -30,14 +29,22 @@ def with_body(request: Request, body: bytes) -> Request:
     headers = headers_for_backend(request)
     if encodings := header(request.headers, "accept-encoding"):
         headers = (*headers, ("accept-encoding", encodings))
-    target = Target.parse(request.target).without({"shoc", "source", "source_content_type"})
+    target = request.url.without({"shoc", "source", "source_content_type"})
     return Request(request.method, str(target), headers, body)
 
 
 def for_reading(request: Request) -> Request:
     """The request for an answer that the sidecar changes, and only then filters, indents and compresses."""
-    target = Target.parse(request.target).without({"filter_path", "pretty"})
+    target = request.url.without({"filter_path", "pretty"})
     return replace(request, target=str(target), headers=without_headers(request.headers, {"accept-encoding"}))
+
+
+def with_query_in_body(request: Request, body: Json) -> tuple[Request, Json]:
+    """A `q` parameter that names a topic field must move there, to be rewritten."""
+    if not query_string.names_topic_field(request.url):
+        return request, body
+    moved = {"query": {"query_string": query_string.settings_in(request.url)}}
+    return replace(request, target=str(request.url.without(query_string.URL_KEYS))), body | moved
 
 
 async def with_plain_queries(recognised: Recognised, config: SearchConfig) -> Request:
@@ -51,8 +58,7 @@ async def with_plain_queries(recognised: Recognised, config: SearchConfig) -> Re
 def _plain(request: Request, body: Json, config: SearchConfig) -> Request:
     check_rewritable(request)
     check_depth(body, config.limits.json_depth)
-    if moved := query_string.from_url(Target.parse(request.target)):
-        request, body = replace(request, target=str(moved[0])), body | {"query": moved[1]}
+    request, body = with_query_in_body(request, body)
     queries = Queries(config.topic_fields, Quota(config.limits.body_size))
     return with_body(request, encode(queries.rewritten(body)))
 
@@ -70,7 +76,7 @@ async def list_fields(backend: Backend, recognised: Recognised, config: SearchCo
 
 
 def _listed(recognised: Recognised, reply: Reply, config: SearchConfig) -> Reply:
-    target, body = Target.parse(recognised.request.target), recognised.asking.get(0)
+    target, body = recognised.request.url, recognised.asking.get(0)
     if recognised.endpoint is Endpoint.MAPPING:
         answer = listing.with_mappings(reply.body, target, config.topic_fields)
     else:

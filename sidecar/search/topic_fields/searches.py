@@ -16,23 +16,31 @@ from sidecar.search.request import aggregation
 from sidecar.search.request.recognition import Recognised
 from sidecar.search.request.splitting import Item, Split, asked_in_url, split_request
 from sidecar.search.resources.threads import SMALL_INPUT, offload
-from sidecar.search.rewriting import aggregations, query_string
-from sidecar.search.rewriting.aggregations import Changes, parts_of
+from sidecar.search.rewriting import aggregations
+from sidecar.search.rewriting.aggregations import Changes
 from sidecar.search.rewriting.queries import Queries
 from sidecar.search.rewriting.topic_field import FOUND_TOPICS, Quota, TopicField
 from sidecar.search.topic_fields import facets
 from sidecar.search.topic_fields.facets import Facet
-from sidecar.search.topic_fields.other_requests import for_reading, pass_on, with_body
-from sidecar.search.wire.jsontext import UNREADABLE, Json, check_depth, decode_for_reading, encode, members
+from sidecar.search.topic_fields.other_requests import for_reading, pass_on, with_body, with_query_in_body
+from sidecar.search.wire.jsontext import (
+    UNREADABLE,
+    Json,
+    check_depth,
+    decode_for_reading,
+    elements,
+    encode,
+    members,
+    parts_of,
+)
 from sidecar.search.wire.messages import Backend, Overflow, Reply
 from sidecar.search.wire.replies import rewritten, warning
-from sidecar.search.wire.target import Target
 
 Envelope = Callable[[Any], Json]  # puts a search's answer inside another
 
 _NOTHING_FOUND = TopicField(FOUND_TOPICS, {})
-_MEMBERS, _ELEMENTS = msgspec.json.Decoder(dict[str, Raw]), msgspec.json.Decoder(list[Raw])
-_SHORT_BODY = 1024  # bytes. Rewriting costs more than parsing, so a longer body leaves the event loop
+_MEMBERS = msgspec.json.Decoder(dict[str, Raw])
+_SHORT_BODY = 1024  # bytes
 
 
 @dataclass(frozen=True)
@@ -62,11 +70,8 @@ class Searches:
         self, recognised: Recognised, *, failures: Mapping[int, Json] = {}, envelope: Envelope | None = None
     ) -> Reply:
         """`failures` are error envelopes that take the place of some answers of a batch."""
-        size = sum(len(header_line) + len(body) for header_line, body in recognised.lines)
         planning = partial(_plan, recognised, self._config, failures, enveloped=envelope is not None)
-        # A regular expression stands between slashes, and even a short one can be slow to compile.
-        compiles = any(b"/" in body or b"\\u002" in body for _, body in recognised.lines)
-        plan = await offload(planning, {}, size=size + SMALL_INPUT - (0 if compiles else _SHORT_BODY))
+        plan = await offload(planning, {}, size=_planning_size(recognised))
         found = await self._first_round(plan)
         if refused := [reply for reply in found.values() if reply.status != 200]:
             return refused[0]
@@ -98,12 +103,20 @@ class Searches:
         search = replace(item.search, target=item.search.target.without({"typed_keys"}))
         wanted = item.aggregations or aggregation.split({}, self._config.defaults, asked_in_url=True)[1]
         bare = [replace(one, children={}, pipelines={}, order=()) for one in wanted]
-        quiet = without_side_effects(search)
-        page = quiet.request(quiet.top(0))
+        repeatable = without_side_effects(search)
+        page = repeatable.request(repeatable.top(0))
         asking = replace(page, headers=())  # so that the answer is not compressed
         return await self._pipeline.answer(
             Split(asking, page, search.header_line is not None, {0: Item(search, bare)})
         )
+
+
+def _planning_size(recognised: Recognised) -> int:
+    """For `offload`. Rewriting costs more than parsing, so only a very short body counts as small."""
+    size = sum(len(header_line) + len(body) for header_line, body in recognised.lines)
+    # A regular expression stands between slashes, and even a short one can be slow to compile.
+    has_slash = any(b"/" in body or b"\\u002" in body for _, body in recognised.lines)
+    return size if size <= _SHORT_BODY and not has_slash else size + SMALL_INPUT
 
 
 def _plan(
@@ -115,9 +128,8 @@ def _plan(
     enveloped: bool,
 ) -> Plan:
     request, lines, asking = recognised.request, list(recognised.lines), dict(recognised.asking)
-    target = Target.parse(request.target)
-    if isinstance(only := asking.get(0), dict) and (moved := query_string.from_url(target)):
-        target, asking[0] = moved[0], only | {"query": moved[1]}
+    if isinstance(only := asking.get(0), dict):
+        request, asking[0] = with_query_in_body(request, only)
     quota, rewrites = Quota(config.limits.body_size), {}
     for position, body in list(asking.items()):
         if isinstance(body, InvalidInput):
@@ -131,12 +143,11 @@ def _plan(
         if rewrite:
             rewrites[position], asking[position] = rewrite, rewrite.body
         body = rewrite.body if rewrite else body
-        if not (asked_in_url(target) or aggregation.holds_shoc(body) or (rewrite and rewrite.chooses)):
+        if not (asked_in_url(request.url) or aggregation.holds_shoc(body) or (rewrite and rewrite.chooses)):
             lines[position] = lines[position][0], encode(body)
             del asking[position]
 
     restores = enveloped or any(one.changes or one.facets or one.unknown for one in rewrites.values())
-    request = replace(request, target=str(target))
     plain = replace(
         recognised, request=for_reading(request) if restores else request, lines=lines, asking=asking
     )
@@ -155,7 +166,7 @@ def _rewrite(body: Json, config: SearchConfig, found: TopicField, quota: Quota) 
     if not (moved or queries.used or in_filter.used):
         return None
     # A facet's surrounding filter says what narrows it, and `post_filter` repeats that.
-    for_topics = None if moved else queries.rewritten(facets.unchosen(body.get("post_filter")))
+    for_topics = None if moved else queries.rewritten(facets.without_found_topics(body.get("post_filter")))
     unknown = list(dict.fromkeys(in_filter.used.get(FOUND_TOPICS, [])))
     return Rewrite(plain, changes, moved, FOUND_TOPICS in in_filter.used, for_topics, unknown)
 
@@ -172,7 +183,7 @@ def _for_topics(item: Item, rewrite: Rewrite | None) -> Item:
 def _found_field(reply: Reply, recognised: Recognised) -> TopicField:
     answer = members(reply.body)
     if recognised.endpoint.batched:
-        answer = members(_ELEMENTS.decode(answer["responses"])[0])
+        answer = members(elements(answer["responses"])[0])
     return facets.found_field(members(answer.get("aggregations", b"{}")))
 
 
@@ -187,8 +198,8 @@ def _restored(
         whole: Json = members(reply.body)
     except UNREADABLE:  # a document has a comment in it
         whole = decode_for_reading(reply.body, _MEMBERS)
-    answers: list[Any] = _ELEMENTS.decode(whole["responses"]) if recognised.endpoint.batched else [whole]
-    typed = Target.parse(recognised.request.target).flag("typed_keys")
+    answers: list[Any] = elements(whole["responses"]) if recognised.endpoint.batched else [whole]
+    typed = recognised.request.url.flag("typed_keys")
     warnings = list(earlier)
     for position, rewrite in plan.rewrites.items():
         answer = parts_of(answers[position])

@@ -5,7 +5,6 @@ import zlib
 from sidecar.errors import InvalidInput, TooLarge
 from sidecar.search.wire.filter_path import check_length
 from sidecar.search.wire.messages import Headers, Request, header, without_headers
-from sidecar.search.wire.target import Target
 
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 _OTHER_FORMATS = ("yaml", "cbor", "smile")
@@ -30,7 +29,7 @@ def opening(headers: Headers, body: bytes, size: int) -> bytes:
 def plain_body(request: Request, limit: int) -> bytes:
     """The body, decompressed. Without one, the `source` parameter stands in, as it does in the backend."""
     if not request.body:
-        return (Target.parse(request.target).get("source") or "").encode()
+        return (request.url.get("source") or "").encode()
     body = opening(request.headers, request.body, limit + 1)
     if max(len(body), len(request.body)) > limit:
         raise too_large(limit)
@@ -43,7 +42,7 @@ def too_large(limit: int) -> TooLarge:
 
 def check_rewritable(request: Request) -> None:
     """Refuse what the sidecar could not take apart, or could not send on in the caller's name."""
-    target = Target.parse(request.target)
+    target = request.url
     sent = header(request.headers, "content-type") if request.body else target.get("source_content_type")
     check_length(target.get("filter_path") or "")
     accept = header(request.headers, "accept")

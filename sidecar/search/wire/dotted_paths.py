@@ -1,6 +1,6 @@
 """Fields as the backend names them: dotted paths through objects, arrays and keys that hold dots."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 
@@ -21,6 +21,8 @@ def values_at(value: Any, path: str) -> list[Any]:
     """Every text, number and boolean at one path."""
     found = []
     if isinstance(value, dict):
+        if "." not in path and type(text := value.get(path)) is str:  # as it is for most titles of a window
+            return [text]
         for key, child in value.items():
             if path == key or path.startswith(f"{key}."):
                 found += values_at(child, path[len(key) + 1 :])
@@ -33,3 +35,17 @@ def values_at(value: Any, path: str) -> list[Any]:
     elif not path and value is not None:
         found.append(value)
     return found
+
+
+def fits(name: str, parts: Sequence[str]) -> bool:
+    """Whether `name` matches a pattern, which is given as the parts around each `*`."""
+    if len(parts) == 1:
+        return name == parts[0]
+    if not (name.startswith(parts[0]) and name.endswith(parts[-1])):
+        return False
+    start, end = len(parts[0]), len(name) - len(parts[-1])
+    for part in parts[1:-1]:
+        if (found := name.find(part, start, end)) < 0:
+            return False
+        start = found + len(part)
+    return start <= end

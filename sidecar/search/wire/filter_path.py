@@ -8,17 +8,14 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-import msgspec
-from msgspec import Raw
-
 from sidecar.deadline import check_time
 from sidecar.errors import InvalidInput
-from sidecar.search.wire.jsontext import members
+from sidecar.search.wire.dotted_paths import fits
+from sidecar.search.wire.jsontext import elements, members, starts_with
 
 MAX_LENGTH = 8_192  # the backend allows a whole request line half of this, unless it is set otherwise
 
 _NOTHING = object()
-_ELEMENTS = msgspec.json.Decoder(list[Raw])
 _REMEMBERED_KEYS = 1_000  # for each state
 
 
@@ -45,7 +42,7 @@ class _State:
             child
             for segment in self.segments
             for parts, child in segment.wildcard.items()
-            if key.startswith(parts[0]) and key.endswith(parts[-1]) and _holds_in_order(key, parts)
+            if fits(key, parts)
         }
         segments = frozenset(reached | {child.repeating for child in reached if child.repeating})
         state = self._known.get(segments) or _State(segments, self._known)
@@ -85,16 +82,6 @@ def _tree(paths: list[str]) -> _Segment:
     return root
 
 
-def _holds_in_order(key: str, parts: tuple[str, ...]) -> bool:
-    """Whether the middle parts fit between the first and the last."""
-    start, end = len(parts[0]), len(key) - len(parts[-1])
-    for part in parts[1:-1]:
-        if (found := key.find(part, start, end)) < 0:
-            return False
-        start = found + len(part)
-    return start <= end
-
-
 def _filter(value: Any, state: _State, keep: bool) -> Any:
     """`keep` says what becomes of a match. Containers that are walked into and end up empty vanish.
 
@@ -119,10 +106,6 @@ def _filter(value: Any, state: _State, keep: bool) -> Any:
 
 
 def _opened(value: Any) -> Any:
-    if isinstance(value, Raw):
-        match bytes(memoryview(value)[:1]):
-            case b"{":
-                return members(value)
-            case b"[":
-                return _ELEMENTS.decode(value)
-    return value
+    if starts_with(value, b"{"):
+        return members(value)
+    return elements(value) if starts_with(value, b"[") else value

@@ -25,7 +25,7 @@ _SHIELDED = re.compile(_SHIELD + rb"([0-9a-fA-F]{4})")
 _ESCAPE = re.compile(rb"\\(?:ud[89ab]\w\w\\ud[c-f]\w\w|u(d[89a-f][0-9a-f]{2})|.)", re.IGNORECASE)
 # Every closing mark is optional, so that an unclosed string or comment is passed over only once.
 _STRING_OR_COMMENT = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|//[^\r\n]*+|/\*.*?(?:\*/|\Z)', re.DOTALL)
-_MEMBERS = msgspec.json.Decoder(dict[str, Raw])
+_MEMBERS, _ELEMENTS = msgspec.json.Decoder(dict[str, Raw]), msgspec.json.Decoder(list[Raw])
 
 
 def decode_request(text: bytes) -> Json:
@@ -61,6 +61,26 @@ def members(text: bytes | Raw) -> dict[str, Raw]:
         return _MEMBERS.decode(text)
     except msgspec.DecodeError:
         return _MEMBERS.decode(_shielded(bytes(text)))
+
+
+def elements(text: bytes | Raw) -> list[Raw]:
+    """One level of an array that came out of `members`."""
+    return _ELEMENTS.decode(text)
+
+
+def starts_with(value: Any, bracket: bytes) -> bool:
+    """Whether `value` is an object or array that is yet to be taken apart."""
+    return isinstance(value, Raw) and memoryview(value)[:1] == bracket
+
+
+def parts_of(value: Any) -> Json:
+    """One level of an object, whether it is still as the backend wrote it or was taken apart before."""
+    return members(value) if isinstance(value, Raw) else dict(value)
+
+
+def whole_number(value: Any) -> int | None:
+    """A caller's count, which the backend takes as a number or as text. None for anything else."""
+    return int(text) if re.fullmatch(r"[0-9]{1,10}", text := str(value)) else None
 
 
 def encode(value: Any, *, pretty: bool = False) -> bytes:

@@ -3,9 +3,11 @@
 import re
 from collections.abc import AsyncIterator, Container
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 from sidecar.errors import TooLarge
+from sidecar.search.wire.target import Target
 
 Headers = tuple[tuple[str, str], ...]  # in order, with repeats, and without hop-by-hop headers
 
@@ -22,6 +24,10 @@ class Request:
     target: str  # the raw path and query string, never decoded or normalised
     headers: Headers
     body: bytes  # as on the wire: still compressed if Content-Encoding says so
+
+    @cached_property
+    def url(self) -> Target:
+        return Target.parse(self.target)
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ import gzip
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 from sidecar.errors import InvalidInput, TooLarge
 from sidecar.search.wire.filter_path import filtered
 from sidecar.search.wire.jsontext import Json, encode
 from sidecar.search.wire.messages import Headers, Reply, Request, header, without_headers
-from sidecar.search.wire.target import Target
 
 JSON_HEADERS: Headers = (("content-type", "application/json; charset=UTF-8"),)
 
@@ -21,19 +21,18 @@ def error_envelope(status: int, kind: str, reason: str) -> Json:
     return {"error": {"root_cause": [cause], **cause}, "status": status}
 
 
+def envelope_reply(envelope: Json) -> Reply:
+    return Reply(envelope["status"], JSON_HEADERS, encode(envelope))
+
+
 def error_reply(status: int, kind: str, reason: str) -> Reply:
-    return Reply(status, JSON_HEADERS, encode(error_envelope(status, kind, reason)))
+    return envelope_reply(error_envelope(status, kind, reason))
 
 
 def refusal(error: InvalidInput) -> Json:
     if isinstance(error, TooLarge):
         return error_envelope(413, "content_too_long_exception", str(error))
     return error_envelope(400, "illegal_argument_exception", str(error))
-
-
-def refusal_reply(error: InvalidInput) -> Reply:
-    envelope = refusal(error)
-    return Reply(envelope["status"], JSON_HEADERS, encode(envelope))
 
 
 def warning(text: str) -> tuple[str, str]:
@@ -50,10 +49,9 @@ def unchanged(page: Reply, reason: str) -> Reply:
     return replace(page, headers=(*page.headers, no_topics(reason)))
 
 
-def rewritten(request: Request, page: Reply, answer: Json, warnings: Iterable[tuple[str, str]]) -> Reply:
+def rewritten(request: Request, page: Reply, answer: Any, warnings: Iterable[tuple[str, str]]) -> Reply:
     """`answer` under the headers of the backend's `page`, in the form that the caller asked for."""
-    target = Target.parse(request.target)
-    body = encode(filtered(answer, target.get("filter_path") or ""), pretty=target.flag("pretty"))
+    body = encode(filtered(answer, request.url.get("filter_path") or ""), pretty=request.url.flag("pretty"))
     headers = without_headers(page.headers, {"content-length", "etag"})
     headers += tuple(pair for pair in dict.fromkeys(warnings) if pair not in headers)
     if _ACCEPTS_GZIP.search(header(request.headers, "accept-encoding")):

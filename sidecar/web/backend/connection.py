@@ -34,7 +34,7 @@ class Connection(asyncio.Protocol):
         self._writable = asyncio.Event()
         self._writable.set()
         self._upload: asyncio.Task[None] | None = None
-        self._news: asyncio.Future[None] | None = None
+        self._waiter: asyncio.Future[None] | None = None
 
     def begin(self, data: bytes, rest: AsyncIterator[bytes] | None = None, *, head_only: bool) -> None:
         """Send `data` and then `rest`. The server may answer, with a refusal say, before it has them all."""
@@ -92,16 +92,16 @@ class Connection(asyncio.Protocol):
     async def _wait(self) -> None:
         if self.failure:
             raise self.failure
-        self._news = asyncio.get_running_loop().create_future()
+        self._waiter = asyncio.get_running_loop().create_future()
         self.waiting_since = time.monotonic()
         try:
-            await self._news
+            await self._waiter
         finally:
             self.waiting_since = None
 
     def _wake(self) -> None:
-        if self._news and not self._news.done():
-            self._news.set_result(None)
+        if self._waiter and not self._waiter.done():
+            self._waiter.set_result(None)
 
     # Called by the event loop.
 

@@ -15,7 +15,7 @@ from sidecar.search.request.recognition import Endpoint, classify, recognise
 from sidecar.search.request.splitting import split_request
 from sidecar.search.wire.jsontext import decode_request, encode
 from sidecar.search.wire.messages import Request
-from sidecar.search.wire.replies import refusal_reply
+from sidecar.search.wire.replies import refusal
 
 CONFIG = SearchConfig()
 HEADERS = (("content-type", "application/json"),)
@@ -82,7 +82,7 @@ def split_or_refuse(target, body, headers=HEADERS):
             return None
         split = split_request(recognised, CONFIG)
     except InvalidInput as error:
-        assert json.loads(refusal_reply(error).body)["status"] in (400, 413)
+        assert refusal(error)["status"] in (400, 413)
         return error
     for item in split.items.values():
         assert isinstance(item.search.query_words + item.search.index, str)
@@ -147,7 +147,7 @@ def test_a_plugin_request_is_translated_or_refused(values, entries):
         assert carrot2_request.parse(request, CONFIG).search.target == "/a/_search"
     except InvalidInput as error:
         assert values
-        assert json.loads(refusal_reply(error).body)["status"] == 400
+        assert refusal(error)["status"] == 400
 
 
 @given(OBJECTS)

@@ -53,7 +53,7 @@ def test_a_deep_document_is_filtered_as_in_the_backend(backend_url, sidecar_url,
 
 def test_each_key_is_compared_with_the_paths_once_however_many_hits_have_it(monkeypatch):
     compared = []
-    monkeypatch.setattr(filter_path, "_holds_in_order", lambda key, parts: compared.append(key) or key == "x")
+    monkeypatch.setattr(filter_path, "fits", lambda key, parts: compared.append(key) or key == "x")
     answer = {"hits": [{"x": n, "y": n} for n in range(500)]}
     paths = ",".join(f"hits.*{n}*" for n in range(400))
     assert filtered(answer, paths) == {"hits": [{"x": n} for n in range(500)]}

@@ -3,13 +3,13 @@
 import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 from sidecar.search.fetch.discovery.capabilities import Capabilities, Declared
 from sidecar.search.fetch.discovery.samples import Sample
 from sidecar.search.fetch.discovery.text_fields import Profile, prose_fields, title_fields
 from sidecar.search.fetch.fields import Fields
 from sidecar.search.options import MAX_FIELDS, SearchOptions, field_names
+from sidecar.search.wire.dotted_paths import fits
 from sidecar.search.wire.jsontext import Json
 
 ROLES = ("title", "highlight", "language_field", "vector_field")
@@ -121,8 +121,8 @@ def _highlighted(body: Json, title: tuple[str, ...]) -> tuple[str, ...]:
 def _expanded(name: str, capabilities: Capabilities) -> list[str]:
     if "*" not in name:
         return [capabilities.source_path(name)]
-    pattern = name.replace("[", "[[]").replace("?", "[?]")
-    return [field for field in capabilities.text_fields if fnmatchcase(field, pattern)] or [name]
+    parts = name.split("*")
+    return [field for field in capabilities.text_fields if fits(field, parts)] or [name]
 
 
 def _needs_source(name: str, evidence: Evidence) -> bool:
