@@ -3,18 +3,19 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from sidecar.cli import inputs
-from sidecar.cli.flags import given, option_flags, output_flags
+from sidecar.cli.flags import examples_flag, given, json_flag, option_flags
 from sidecar.cli.terminal import Branch, counted, note, print_json, print_tree, progress_bar
 from sidecar.clustering.options import ClusterOptions, describe_options, option_warnings, parse_options
-
-if TYPE_CHECKING:
-    from sidecar.ingest.columns import Columns
-    from sidecar.ingest.records import Record
+from sidecar.ingest.columns import Columns
+from sidecar.ingest.documents import Document, sample_first, to_documents, with_excerpts
+from sidecar.ingest.records import Record
+from sidecar.text.cleaning.markup import plain_text
+from sidecar.ui.report import is_report, render_report
 
 # A file's rows are not ranked, so its first ones do not speak for it as a search's top hits do.
 FILE_SAMPLE_SIZE = 2_000
@@ -30,12 +31,11 @@ Topics are found in a random sample of {FILE_SAMPLE_SIZE:,} documents, or in the
 could not be read.
 """
 
-Document = dict[str, Any]
 
-
-@click.command(help=_HELP, short_help="Show the topics of a file or a folder.")
+@click.command(help=_HELP)
 @click.argument("path", type=inputs.PATH, default="-")
-@output_flags
+@json_flag
+@examples_flag()
 @click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Write a report to this file.")
 @click.option(
     "--query",
@@ -45,8 +45,6 @@ Document = dict[str, Any]
 @inputs.file_flags
 @option_flags(_OPTIONS | {"sample_size": replace(_OPTIONS["sample_size"], default=None)})
 def cluster(path: Path, as_json: bool, examples: int, html: Path | None, query: str, **flags: Any) -> None:
-    from sidecar.ingest.documents import sample_first, to_documents, with_excerpts
-
     if html:
         _check_report_path(html, path)
     chosen = given(flags, _OPTIONS) | ({"map": True} if html else {})
@@ -72,7 +70,8 @@ def cluster(path: Path, as_json: bool, examples: int, html: Path | None, query: 
         shown = [
             each | _details(record, columns) for each, record in zip(documents, contents.records, strict=True)
         ]
-        _write_report(html, shown, result, inputs.display_name(path))
+        html.write_text(render_report(shown, result, inputs.display_name(path)), "utf-8", "replace")
+        note(f"Wrote {html}")
     if as_json:
         print_json(result)
     else:
@@ -83,6 +82,7 @@ def cluster(path: Path, as_json: bool, examples: int, html: Path | None, query: 
 
 
 def _topics(documents: list[Document], query: str, options: ClusterOptions) -> dict[str, Any]:
+    # Imported here so that --help, or a file that cannot be read, does not wait for NumPy.
     from sidecar.clustering.pipeline import cluster_documents
 
     first, rest = documents[:FOLD_IN_BATCH], documents[FOLD_IN_BATCH:]
@@ -105,8 +105,6 @@ def _restore_order(clusters: list[dict[str, Any]], rows: dict[Any, int]) -> None
 
 
 def _check_report_path(report: Path, source: Path) -> None:
-    from sidecar.ui.report import is_report
-
     if not report.exists():
         if not report.parent.is_dir():
             raise click.UsageError(f"--html names a file in {report.parent}, which is no folder.")
@@ -114,7 +112,7 @@ def _check_report_path(report: Path, source: Path) -> None:
         raise click.UsageError("--html would overwrite a file that is not a report. Name a new one.")
 
 
-def _details(record: "Record", columns: "Columns") -> Document:
+def _details(record: Record, columns: Columns) -> Document:
     """What a report shows of a row beside its title and text."""
     shown_apart = {*columns.title, *columns.text, columns.url, "_id"}
     fields = {
@@ -132,13 +130,6 @@ def _is_plain(value: Any) -> bool:
     return value is not None and not isinstance(value, dict)
 
 
-def _write_report(report: Path, documents: list[Document], result: dict[str, Any], title: str) -> None:
-    from sidecar.ui.report import render_report
-
-    report.write_text(render_report(documents, result, title), "utf-8", "replace")
-    note(f"Wrote {report}")
-
-
 def _branches(clusters: list[dict[str, Any]], documents: dict[Any, Document], examples: int) -> list[Branch]:
     return [
         Branch(
@@ -152,7 +143,5 @@ def _branches(clusters: list[dict[str, Any]], documents: dict[Any, Document], ex
 
 
 def _caption(document: Document) -> str:
-    from sidecar.text.cleaning.markup import plain_text
-
     text = document["title"] or document["snippet"]
     return plain_text(text if isinstance(text, str) else text[0])

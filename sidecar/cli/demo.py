@@ -8,25 +8,28 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+from opensearchpy import OpenSearch
 
 from sidecar.cli import inputs
 from sidecar.cli.flags import DEFAULT_PORT, DEFAULT_URL
 from sidecar.cli.index import loading_flags
+from sidecar.cli.loading import load
 from sidecar.cli.search import show_search
 from sidecar.cli.terminal import counted, note
+from sidecar.demo import corpus
+from sidecar.demo.opensearch import free_port, running_opensearch, wait_for
+from sidecar.demo.tether import tethered
 from sidecar.errors import SidecarError
-
-if TYPE_CHECKING:
-    from opensearchpy import OpenSearch
+from sidecar.ingest.client import connected
 
 INDEX = "demo"
 QUERY = "tree"  # of directories, XML, graphs and nearest neighbours
 
 
-@click.command(short_help="Try it out, on your own documents or on a corpus that is at hand.")
+@click.command()
 @click.argument("path", type=inputs.PATH, required=False)
 @click.option(
     "--port",
@@ -42,9 +45,6 @@ def demo(path: Path | None, port: int | None, **flags: Any) -> None:
 
     Ctrl-C stops both servers and deletes the index. Your files are only read.
     """
-    from sidecar.demo.opensearch import running_opensearch
-    from sidecar.ingest.client import connected
-
     # A busy port or an unreadable file is reported before the long wait for the server.
     _choose_port(port)
     fill = _own_documents(path, flags) if path else _documentation
@@ -66,13 +66,11 @@ def demo(path: Path | None, port: int | None, **flags: Any) -> None:
     note("Stopped.")
 
 
-def _own_documents(path: Path, flags: Mapping[str, Any]) -> "Callable[[OpenSearch], int]":
+def _own_documents(path: Path, flags: Mapping[str, Any]) -> Callable[[OpenSearch], int]:
     """Read them now. The function that is returned indexes them on a server, and returns their number."""
-    from sidecar.cli.loading import load
-
     contents, columns = inputs.read(path, flags)
 
-    def fill(client: "OpenSearch") -> int:
+    def fill(client: OpenSearch) -> int:
         outcomes = load(client, INDEX, path, contents, columns, flags)
         contents.records.clear()  # the demo may run for hours
         return outcomes["created"]
@@ -80,16 +78,12 @@ def _own_documents(path: Path, flags: Mapping[str, Any]) -> "Callable[[OpenSearc
     return fill
 
 
-def _documentation(client: "OpenSearch") -> int:
-    from sidecar.demo import corpus
-
+def _documentation(client: OpenSearch) -> int:
     note("Indexing the documentation of Python, NumPy and SciPy")
     return corpus.load(client, INDEX)
 
 
 def _choose_port(wanted: int | None) -> int:
-    from sidecar.demo.opensearch import free_port
-
     try:
         return free_port(DEFAULT_PORT if wanted is None else wanted)
     except OSError as error:
@@ -100,9 +94,6 @@ def _choose_port(wanted: int | None) -> int:
 
 @contextmanager
 def _sidecar(backend_url: str, port: int) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
-    from sidecar.demo.opensearch import wait_for
-    from sidecar.demo.tether import tethered
-
     url = f"http://127.0.0.1:{port}"
     flags = ["--backend", backend_url, "--port", str(port), "--workers", "2", "--log-level", "warning"]
     flags += ["--time-budget", "30"]  # a Java server that has just started is slow

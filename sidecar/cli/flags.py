@@ -2,7 +2,9 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+import ssl
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,8 +12,6 @@ import click
 from sidecar.clustering.options import Option
 
 if TYPE_CHECKING:
-    from contextlib import AbstractContextManager
-
     from opensearchpy import OpenSearch
 
 DEFAULT_PORT = 9201
@@ -46,19 +46,16 @@ def option_flags(options: Mapping[str, Option]) -> Decorator:
     return combined(*flags)
 
 
-def given(flags: Mapping[str, Any], names: Sequence[str] | Mapping[str, Any]) -> dict[str, Any]:
+def given(flags: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
     return {name: flags[name] for name in names if flags[name] not in (None, ())}
 
 
-output_flags = combined(
-    click.option("--json", "as_json", is_flag=True, help="Print JSON instead of the tree."),
-    click.option(
-        "--examples",
-        type=click.IntRange(0, 100),
-        default=0,
-        help="The number of titles to show under each topic.",
-    ),
-)
+def examples_flag(default: int = 0) -> Decorator:
+    text = "The number of titles to show under each topic."
+    return click.option("--examples", type=click.IntRange(0, 100), default=default, help=text)
+
+
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of the tree.")
 
 server_flags = combined(
     click.option(
@@ -89,11 +86,9 @@ server_flags = combined(
 )
 
 
-def connect(flags: Mapping[str, Any]) -> "AbstractContextManager[OpenSearch]":
+def connect(flags: Mapping[str, Any]) -> AbstractContextManager["OpenSearch"]:
     """The client that `server_flags` describe."""
-    import ssl
-
-    from sidecar.ingest.client import connected
+    from sidecar.ingest.client import connected  # slow to import, and not every command needs it
 
     try:
         tls = ssl.create_default_context(cafile=flags["ca_bundle"])
@@ -116,10 +111,8 @@ def _headers(flags: Mapping[str, Any]) -> dict[str, str]:
             password = os.environ.get("SHOC_PASSWORD") or click.prompt("Password", hide_input=True, err=True)
             user = f"{user}:{password}"
         headers |= basic_authorization(user)
-    for header in [
-        *([f"Authorization: ApiKey {flags['api_key']}"] if flags["api_key"] else []),
-        *flags["header"],
-    ]:
+    api_key = [f"Authorization: ApiKey {flags['api_key']}"] if flags["api_key"] else []
+    for header in [*api_key, *flags["header"]]:
         if not (match := re.fullmatch(r"([\w-]+): *([ -~]*)", header.strip(), re.ASCII)):
             raise click.UsageError("--header takes 'Name: value', and it and --api-key one line of ASCII.")
         headers[match[1].lower()] = match[2]

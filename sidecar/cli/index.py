@@ -8,6 +8,7 @@ import click
 
 from sidecar.cli import inputs
 from sidecar.cli.flags import combined, connect, server_flags
+from sidecar.cli.loading import load
 from sidecar.cli.terminal import one_line
 from sidecar.ingest.loading.templates import TEMPLATES
 
@@ -39,7 +40,7 @@ loading_flags = combined(
 )
 
 
-@click.command(help=_HELP, short_help="Load a file or a folder into an index.")
+@click.command(help=_HELP)
 @click.argument("path", type=inputs.PATH)
 @click.option("--index", "name", required=True, help="The index, which is created if it is missing.")
 @click.option("--replace", is_flag=True, help="Also overwrite documents that did not come from PATH.")
@@ -49,8 +50,6 @@ loading_flags = combined(
 @loading_flags
 @server_flags
 def index(path: Path, name: str, replace: bool, prune: bool, **flags: Any) -> None:
-    from sidecar.cli.loading import load
-
     if not name or set(name) & set("*,") or name.startswith("_"):
         raise click.UsageError("--index takes the name of one index, such as tickets.")
     if prune and path == inputs.STANDARD_INPUT:

@@ -4,17 +4,17 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from sidecar.cli.flags import combined
 from sidecar.cli.terminal import counted, note, progress_bar
 from sidecar.errors import InvalidInput
-
-if TYPE_CHECKING:
-    from sidecar.ingest.columns import Columns
-    from sidecar.ingest.records import Contents, Rejection
+from sidecar.ingest.columns import Columns, choose_columns
+from sidecar.ingest.readers.folders import read_folder
+from sidecar.ingest.readers.formats import read_bytes, read_file
+from sidecar.ingest.records import Contents, Layout, Rejection
 
 STANDARD_INPUT = Path("-")
 PATH = click.Path(exists=True, allow_dash=True, path_type=Path)
@@ -67,10 +67,8 @@ def display_name(path: Path) -> str:
     return "standard input" if path == STANDARD_INPUT else path.resolve().name
 
 
-def read(path: Path, flags: Mapping[str, Any]) -> "tuple[Contents, Columns]":
+def read(path: Path, flags: Mapping[str, Any]) -> tuple[Contents, Columns]:
     """Read it, and tell the user what was rejected and which columns were chosen."""
-    from sidecar.ingest.columns import choose_columns
-
     try:
         contents = _contents(path, flags)
         tell_rejections(contents.rejections)
@@ -91,23 +89,19 @@ def read(path: Path, flags: Mapping[str, Any]) -> "tuple[Contents, Columns]":
     return contents, columns
 
 
-def tell_rejections(rejections: "list[Rejection]") -> None:
+def tell_rejections(rejections: list[Rejection]) -> None:
     for rejection in rejections:
         note(f"Rejected {rejection.place}: {rejection.reason}")
     if faults := [rejection.fault for rejection in rejections if rejection.fault]:
         note(f"Not read: {_tally(faults)}.")
 
 
-def tell_notes(contents: "Contents") -> None:
+def tell_notes(contents: Contents) -> None:
     while contents.notes:
         note(contents.notes.pop(0))
 
 
-def _contents(path: Path, flags: Mapping[str, Any]) -> "Contents":
-    from sidecar.ingest.readers.folders import read_folder
-    from sidecar.ingest.readers.formats import read_bytes, read_file
-    from sidecar.ingest.records import Layout
-
+def _contents(path: Path, flags: Mapping[str, Any]) -> Contents:
     layout = Layout(
         **{name: flags[name] for name in ("encoding", "delimiter", "quotes", "sheet", "header_row")}
     )

@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sidecar.cli.flags import connect, given, option_flags, output_flags, server_flags
+from sidecar.cli.flags import connect, examples_flag, given, json_flag, option_flags, server_flags
 from sidecar.cli.terminal import Branch, counted, note, print_json, print_tree
 from sidecar.clustering.options import describe_options, parse_options
 from sidecar.errors import BackendError
 from sidecar.search.options import SearchOptions
+from sidecar.search.wire.dotted_paths import values_at
+from sidecar.text.cleaning.markup import plain_text
 
 if TYPE_CHECKING:
     from opensearchpy import OpenSearch
@@ -17,10 +19,11 @@ if TYPE_CHECKING:
 _OPTIONS = describe_options(SearchOptions)
 
 
-@click.command(short_help="Show the topics of a search.")
+@click.command()
 @click.argument("index")
 @click.argument("query", nargs=-1)
-@output_flags
+@json_flag
+@examples_flag()
 @server_flags
 @option_flags(_OPTIONS)
 def search(index: str, query: tuple[str, ...], as_json: bool, examples: int, **flags: Any) -> None:
@@ -35,12 +38,10 @@ def search(index: str, query: tuple[str, ...], as_json: bool, examples: int, **f
         show_search(client, index, " ".join(query), options, examples, as_json)
 
 
-def search_body(words: str, options: Mapping[str, Any], examples: int = 0) -> dict[str, Any]:
+def words_query(words: str) -> dict[str, Any]:
     # An index of stems holds "directori", so a prefix such as directory* must be analysed too.
     typed = {"query": words, "default_operator": "and", "analyze_wildcard": True}
-    query = {"simple_query_string": typed} if words else {"match_all": {}}
-    below = {"aggs": {"examples": {"top_hits": {"size": examples}}}} if examples else {}
-    return {"query": query, "aggs": {"topics": {"shoc": options, **below}}}
+    return {"simple_query_string": typed} if words else {"match_all": {}}
 
 
 def show_search(
@@ -48,7 +49,9 @@ def show_search(
 ) -> None:
     from sidecar.cli.direct import search_with_topics
 
-    response = search_with_topics(client, index, search_body(words, options, examples))
+    below = {"aggs": {"examples": {"top_hits": {"size": examples}}}} if examples else {}
+    body = {"query": words_query(words), "aggs": {"topics": {"shoc": options, **below}}}
+    response = search_with_topics(client, index, body)
     topics = response["aggregations"]["topics"]
     about = topics["meta"]["shoc"]
     if as_json:
@@ -89,8 +92,5 @@ def _branches(aggregation: dict[str, Any], fields: list[str]) -> list[Branch]:
 
 
 def caption(hit: dict[str, Any], fields: list[str]) -> str:
-    from sidecar.search.wire.dotted_paths import values_at
-    from sidecar.text.cleaning.markup import plain_text
-
     values = (value for field in fields for value in values_at(hit.get("_source", {}), field))
     return plain_text(str(next(values, hit["_id"])))

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import click
 
-# C0 and C1 controls, line separators, marks that reorder a line, and surrogates, which cannot be encoded.
-_NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Controls other than the line feed, marks that break or reorder a line, and halves of surrogate pairs.
+_NOT_TEXT = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _EXAMPLE_LENGTH = 90
 
 
@@ -38,10 +38,8 @@ def progress_bar(label: str, length: int) -> Any:
 
 
 def print_json(value: Any) -> None:
-    lines = json.dumps(value, ensure_ascii=False, indent=2, default=float).split("\n")
-    click.echo(
-        "\n".join(_NOT_TEXT.sub(lambda found: f"\\u{ord(found[0]):04x}", line) for line in lines).encode()
-    )
+    text = json.dumps(value, ensure_ascii=False, indent=2, default=float)
+    click.echo(_NOT_TEXT.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode())
 
 
 def print_tree(heading: str, branches: Sequence[Branch]) -> None:

@@ -11,8 +11,8 @@ import click
 import msgspec
 from msgspec.structs import replace
 
-from sidecar.cli.flags import Decorator, connect, given, option_flags, server_flags
-from sidecar.cli.search import caption, search_body
+from sidecar.cli.flags import connect, examples_flag, given, json_flag, option_flags, server_flags
+from sidecar.cli.search import caption, words_query
 from sidecar.cli.terminal import Branch, counted, note, print_json, print_tree
 from sidecar.clustering.options import describe_options, parse_options
 from sidecar.errors import InvalidInput
@@ -27,13 +27,7 @@ _OPTIONS = {name: option for name, option in describe_options(SearchOptions).ite
 _SET_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
-def _examples_flag(default: int) -> Decorator:
-    return click.option(
-        "--examples", type=click.IntRange(0, 100), default=default, help="Titles to show under each topic."
-    )
-
-
-@click.group(short_help="Save topics in a file, to edit and serve.")
+@click.group()
 def topics() -> None:
     """A topic set is a JSON file of topics that you find once, and then rename, merge and extend.
 
@@ -46,7 +40,7 @@ def topics() -> None:
 @click.argument("query", nargs=-1)
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The set's file.")
 @click.option("--update", is_flag=True, help="Keep the file's topics and edits, and add new topics to it.")
-@_examples_flag(0)
+@examples_flag()
 @server_flags
 @option_flags(_OPTIONS)
 def fit(index: str, query: tuple[str, ...], out: Path, update: bool, examples: int, **flags: Any) -> None:
@@ -59,7 +53,7 @@ def fit(index: str, query: tuple[str, ...], out: Path, update: bool, examples: i
     options = given(flags, _OPTIONS)
     checked = parse_options(SearchOptions, options)
     options = msgspec.to_builtins({name: getattr(checked, name) for name in options})
-    matching = search_body(" ".join(query), {})["query"] if query else None
+    matching = words_query(" ".join(query)) if query else None
     updating = update and out.exists()
     empty = TopicSet(format=FORMAT, indices=index.split(","), within=matching, options=options, topics=[])
     with _searching(flags, index) as search:
@@ -108,8 +102,8 @@ def _add(found: Found, out: Path) -> TopicSet:
 @topics.command(short_help="Count a set's topics, and show what it misses.")
 @click.argument("file", type=_SET_FILE)
 @click.option("--index", help="The indices to count in. When unset, those that the file names.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of the trees.")
-@_examples_flag(2)
+@json_flag
+@examples_flag(default=2)
 @server_flags
 def check(file: Path, index: str | None, as_json: bool, examples: int, **flags: Any) -> None:
     """Show how many documents each topic of FILE has, with examples, and the topics among the rest.

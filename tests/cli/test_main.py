@@ -17,10 +17,18 @@ from sidecar.search.options import SearchOptions
 def test_help_lists_the_commands_without_loading_a_heavy_library():
     command = [sys.executable, "-X", "importtime", "-m", "sidecar", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert re.findall(r"^  ([a-z]+) ", done.stdout, re.MULTILINE) == COMMANDS
+    assert re.findall(r"^  ([a-z]+) ", done.stdout, re.MULTILINE) == list(COMMANDS)
     imported = set(re.findall(r"\| +(\w+)$", done.stderr, re.MULTILINE))
     assert "click" in imported
-    assert not imported & {"numpy", "scipy", "flask", "opensearchpy", "rattler"}
+    assert not imported & {"numpy", "msgspec", "flask", "opensearchpy"}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_commands_help_does_not_wait_for_the_engine(name):
+    command = [sys.executable, "-X", "importtime", "-m", "sidecar", name, "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert done.stdout.startswith(f"Usage: shoc {name} ")
+    assert not re.search(r"\| +(scipy|flask|rattler)$", done.stderr, re.MULTILINE)
 
 
 @pytest.mark.parametrize("name", ["demo", "search", "cluster", "index"])

@@ -14,7 +14,6 @@ import urllib3
 from click.testing import CliRunner
 
 from sidecar.cli.main import main
-from sidecar.demo import opensearch
 from tests.demo.processes import alive
 from tests.ingest.writing import message, pdf, write_folder
 from tests.serving import clean_environment, wait_until
@@ -64,7 +63,7 @@ def test_a_folder_is_served_without_the_files_that_cannot_be_read(
 ):
     """On the servers that the tests share, which saves starting two more."""
     monkeypatch.setattr(
-        opensearch, "running_opensearch", lambda: nullcontext(SimpleNamespace(url=backend_url))
+        "sidecar.cli.demo.running_opensearch", lambda: nullcontext(SimpleNamespace(url=backend_url))
     )
     monkeypatch.setattr(
         "sidecar.cli.demo._sidecar", lambda *_: nullcontext((sidecar_url, SimpleNamespace(wait=int)))
