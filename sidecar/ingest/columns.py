@@ -105,6 +105,11 @@ def texts_at(fields: dict[str, Any], path: str) -> list[str]:
     return [str(value) for value in values_at(fields, path)]
 
 
+def first_text_at(fields: dict[str, Any], path: str) -> str:
+    """The value of a column that should have only one, such as an id, or "" if it has none."""
+    return next(iter(texts_at(fields, path)), "")
+
+
 def _sample(records: Sequence[Record]) -> dict[str, list[Any]]:
     """Values by column, from records throughout the file and the first record of each shape."""
     shapes = {tuple(record.fields): record for record in reversed(records)}

@@ -8,7 +8,7 @@ import xxhash
 
 from sidecar.clustering.options import ClusterOptions
 from sidecar.errors import InvalidInput
-from sidecar.ingest.columns import Columns, texts_at
+from sidecar.ingest.columns import Columns, first_text_at, texts_at
 from sidecar.ingest.records import Contents, Record
 from sidecar.search.fetch.excerpts import OPENING, QueryWords, excerpt
 
@@ -24,9 +24,9 @@ def to_documents(contents: Contents, columns: Columns, options: ClusterOptions) 
             "snippet": _texts(record, columns.text),
         }
         if columns.url:
-            document["url"] = "".join(texts_at(record.fields, columns.url)[:1])
+            document["url"] = first_text_at(record.fields, columns.url)
         if name := options.language_field:
-            document[name] = next(iter(texts_at(record.fields, name)), None)
+            document[name] = first_text_at(record.fields, name) or None
         if name := options.vector_field:
             document[name] = _vector(record, name)
         documents.append(document)
@@ -36,18 +36,18 @@ def to_documents(contents: Contents, columns: Columns, options: ClusterOptions) 
 def sample_first(documents: list[Document], size: int) -> list[Document]:
     """The engine finds its topics in the first documents, so a random sample moves there.
 
-    A hash of its text draws a document. Sorting a file, or adding rows, then keeps most of the sample.
+    The sample is the documents whose text has the smallest hashes, so it changes little when a file is
+    sorted or gains rows.
     """
     copies: Counter[int] = Counter()
-    lots = []
+    hashes = []
     for document in documents:
         text = f"{document['title']}\n{document['snippet'][:200]}".encode(errors="replace")
-        lot = xxhash.xxh3_64_intdigest(text)
-        lots.append(
-            xxhash.xxh3_64_intdigest(text, copies[lot]) if lot in copies else lot
-        )  # each has a chance
-        copies[lot] += 1
-    rows = sorted(range(len(documents)), key=lots.__getitem__)
+        # Each further copy of a text is hashed with another seed, to have a chance of its own.
+        first = xxhash.xxh3_64_intdigest(text)
+        hashes.append(xxhash.xxh3_64_intdigest(text, seed=copies[first]))
+        copies[first] += 1
+    rows = sorted(range(len(documents)), key=hashes.__getitem__)
     return [documents[row] for row in sorted(rows[:size]) + rows[size:]]
 
 
@@ -75,10 +75,8 @@ def _ids(contents: Contents, column: str | None) -> Sequence[Any]:
     """The file's own ids if they tell all rows apart, or else positions."""
     if column:
         records = contents.records
-        ids: list[Any] = [
-            each.fields.get(column, "".join(texts_at(each.fields, column)) or None) for each in records
-        ]
-        if all(isinstance(each, str | int) for each in ids):
+        ids = [_own_id(record, column) for record in records]
+        if None not in ids:
             if len(set(ids)) < len(ids):  # the same _id in two indices is two hits
                 ids = [f"{record.index_name}/{own}" for record, own in zip(records, ids, strict=True)]
             if len(set(ids)) == len(ids):
@@ -87,6 +85,11 @@ def _ids(contents: Contents, column: str | None) -> Sequence[Any]:
             f"[{column}] does not tell all rows apart, so ids are positions, counted from 0."
         )
     return range(len(contents.records))
+
+
+def _own_id(record: Record, column: str) -> str | int | None:
+    value = record.fields.get(column)
+    return value if isinstance(value, str | int) else first_text_at(record.fields, column) or None
 
 
 def _vector(record: Record, name: str) -> list[float] | None:

@@ -67,6 +67,14 @@ def test_repeated_ids_become_positions(shoc, tickets, write_csv):
     assert "ids are positions" in result.stderr
 
 
+def test_ids_that_pandas_wrote_with_a_fraction_still_name_their_rows(shoc, tickets):
+    rows = [row | {"id": float(number)} for number, row in enumerate(tickets, start=1)]
+    result = shoc("cluster", "--json", input=json.dumps(rows))
+    named = {name for each in json.loads(result.stdout)["clusters"] for name in each["documents"]}
+    assert named == {f"{number}.0" for number in range(1, 28)}
+    assert "positions" not in result.stderr
+
+
 def test_the_same_id_in_two_indices_is_two_hits(shoc):
     hits = [{"_index": name, "_id": "1", "_source": {"title": "Otters"}} for name in "ab"]
     clusters = json.loads(shoc("cluster", "--json", input=json.dumps({"hits": {"hits": hits}})).stdout)[

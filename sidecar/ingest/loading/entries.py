@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from sidecar.ingest.client import ENCODER
-from sidecar.ingest.columns import texts_at
+from sidecar.ingest.columns import first_text_at, texts_at
 from sidecar.ingest.loading.mappings import ORIGIN_FIELD
 from sidecar.ingest.records import Contents, Rejection
 
@@ -29,7 +29,7 @@ def to_entries(contents: Contents, id_column: str | None) -> list[Entry]:
     copies: Counter[str] = Counter()
     renamed: dict[str, str] = {}
     for place, fields, _ in contents.records:
-        own_id = "".join(texts_at(fields, id_column)[:1]) if id_column else ""
+        own_id = first_text_at(fields, id_column) if id_column else ""
         try:
             content = ENCODER.encode({name: fields[name] for name in sorted(fields.keys() - _RESERVED)})
             fault = _id_fault(own_id, entries)

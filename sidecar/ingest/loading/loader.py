@@ -141,6 +141,7 @@ class Loader:
             max_chunk_bytes=2 * _BATCH_BYTES,
             max_retries=5,  # only what the backend turned away as too busy
             raise_on_error=False,
+            filter_path="items.*._id,items.*.status,items.*.result,items.*.error",
         ):
             [item] = answer.values()
             yield item["result"] if done else Rejection(places[item["_id"]], error_reason(item))

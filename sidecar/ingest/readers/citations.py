@@ -64,9 +64,8 @@ def _style(head: str) -> Style | None:
     lines = [line.rstrip() for line in head.splitlines() if line[:1].strip() and "\t" not in line]
     for style in _STYLES:
         tags = (found[1] if (found := style.line.fullmatch(line)) else "" for line in lines)
-        if style.first_tag in islice(tags, _LINES_TO_SEARCH) and set(style.names["title"].split()) & set(
-            tags
-        ):
+        titles = set(style.names["title"].split())
+        if style.first_tag in islice(tags, _LINES_TO_SEARCH) and not titles.isdisjoint(tags):
             return style
     return None
 

@@ -4,9 +4,10 @@ import chardet
 
 from sidecar.errors import InvalidInput
 
-# Unicode, and the code pages in which Windows and Excel save.
+# Unicode, and the code pages in which Windows and Excel save. Without ASCII, chardet would weigh them all
+# against each other for plain text.
 _ENCODINGS = [
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
     *("cp874", "cp932", "cp949", "gb18030", "big5"),
 ]

@@ -32,6 +32,7 @@ _PLACEHOLDER = re.compile(
 )
 _PDF_DATE = re.compile(r"(?:D:)?(\d{8})(?:(\d{6})(?:(Z)|([-+]\d\d)'?(\d\d))?)?")
 _LETTERS_ABOVE_TITLE = 500  # at most, the title included
+_PDF_HYPHEN = 2  # the code that PDFium gives a hyphen at the end of a line
 _TITLE_SCALE = 1.15
 _TITLE_LENGTHS = range(5, 200)  # not an initial, nor a whole paragraph
 _WORD_MARKS = {"p": "\n", "br": "\n", "cr": "\n", "tab": "\t", "noBreakHyphen": "-"}
@@ -105,9 +106,7 @@ def _largest_text(page: Any) -> str:
     from pypdfium2.raw import FPDFText_GetUnicode
 
     codes = (FPDFText_GetUnicode(page, at) for at in range(min(page.count_chars(), _LETTERS_ABOVE_TITLE)))
-    letters = [
-        chr(code) if code < 0xD800 and code != 2 else "" for code in codes
-    ]  # 2 is a hyphen that ends a line
+    letters = [chr(code) if code < 0xD800 and code != _PDF_HYPHEN else "" for code in codes]
     boxes = {at: page.get_charbox(at, loose=True) for at, letter in enumerate(letters) if letter.isalpha()}
     heights = {at: top - bottom for at, (_, bottom, _, top) in boxes.items()}
     least = max(heights.values(), default=0) / _TITLE_SCALE
@@ -135,7 +134,9 @@ def _word(raw: bytes, notes: list[str]) -> Fields:
         link.target_part.blob for link in links if link.reltype.endswith(("/footnotes", "/endnotes"))
     ]
     body = "\n".join(map(_word_text, [document.element.body, *map(parse_xml, footnotes)]))
-    styled = {getattr(each.style, "name", ""): each.text for each in reversed(document.paragraphs[:10])}
+    # For a paragraph that names no style, the library would search all styles for the default.
+    opening = [each for each in document.paragraphs[:10] if each.paragraph_format.element.style]
+    styled = {getattr(each.style, "name", ""): each.text for each in reversed(opening)}
     about = document.core_properties
     titles = [styled.get("Title", ""), about.title, styled.get("Heading 1", "")]
     # For a file without properties, the library makes some up: modified now, and never created.

@@ -1,12 +1,13 @@
 """Text, Markdown and HTML files, one document each."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
+from functools import cache
 from itertools import accumulate
 from typing import Any
 
-from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sidecar.ingest.readers.decoding import decode
@@ -44,7 +45,6 @@ _ELEMENT_OR_MENTION = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _LESS_THAN, _BREAK = "\ufdd0", "\u2029"  # stand-ins that no text holds
-_MARKDOWN_PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
 def read_page(raw: bytes, ending: str, layout: Layout, notes: list[str]) -> dict[str, Any]:
@@ -70,11 +70,18 @@ def _markdown(text: str) -> dict[str, Any]:
     source = _ELEMENT_OR_MENTION.sub(
         lambda found: found["element"] or _LESS_THAN, text[front.end() if front else 0 :]
     )
-    fields = _html(_parse(_MARKDOWN_PARSER.render(source).replace(_LESS_THAN, "&lt;")))
+    fields = _html(_parse(_markdown_renderer()(source).replace(_LESS_THAN, "&lt;")))
     stated = {name: value.strip("\"' \t") for name, value in _FRONT_ENTRY.findall(front[1] if front else "")}
     if stated.get("title"):
         fields |= {"title": stated["title"], "body": f"{fields['title']}\n{fields['body']}".strip()}
     return fields | _about(stated)
+
+
+@cache
+def _markdown_renderer() -> Callable[[str], str]:
+    from markdown_it import MarkdownIt  # slow to import, and most files are not Markdown
+
+    return MarkdownIt("commonmark").enable(["table", "strikethrough"]).render
 
 
 def _parse(page: str | bytes) -> LexborHTMLParser:
