@@ -142,25 +142,38 @@ def test_the_title_leads_to_the_teams_own_empty_page(explore, index):
     assert explorer.page.url.endswith(f"?index={index}&fields=title&link=url&options=%7B%22size%22%3A3%7D")
 
 
-# As version 0.1.0 wrote them, with the labels that it gave these articles.
+# As each version wrote them, with the labels that it gave these articles.
 RELEASED_LINKS = {
+    # 0.1.0
     "index=INDEX&q=jaguar&topic=Jaguar+Football+Team&page=3&view=treemap": (EACH, "football"),
     "index=INDEX&q=sedan+%7C+guit*+-luxury&fields=title%5E3%2Cbody&link=url&view=map": (EACH, "guitars"),
     "index=INDEX&q=jaguar&topic=Jaguar+Big+Cat&topic=City+Zoo%2C+Newborn+Cubs+Nursing": (None, "cats"),
     "index=INDEX&q=jaguar&within=%7B%22topic%22%3A%5B%22Jaguar+Big+Cat%22%5D%2C%22options%22%3A%7B%7D%7D"
     "&options=%7B%22size%22%3A2%2C%22method%22%3A%22orthogonal%22%2C%22quality%22%3A0.6%7D": (EACH, "cats"),
     "source=wiki&q=&topic=Jaguar+Luxury+Sedan": (EACH, "cars"),
+    # 0.2.0
+    "index=INDEX&q=jaguar&filter=tags%3Along-read&filter=author%3A%C3%89mile+Borel"
+    "&topic=Jaguar+Football+Team": (4, "football"),
+    "index=INDEX&q=author%3A%22Ada+Lovelace%22+jaguar+NOT+sedan&date=modified&facets=subject%2Ctags"
+    "&from=2024-05-01&to=2024-06-28&sort=oldest&view=trends": (11, "cats"),
+    "index=INDEX&q=jaguar&doc=INDEX%2Fcats-1&within=%7B%22topic%22%3A%5B%22Jaguar+Big+Cat%22%5D%2C"
+    "%22options%22%3A%7B%22scope%22%3A%22all%22%7D%7D&options=%7B%22scope%22%3A%22all%22%7D": (EACH, "cats"),
+    "index=INDEX&q=&filter=kinds%3AAnimals&page=2": (EACH, "cats"),
+    "index=INDEX&q=jaguar&filter=tags%3Aguitars&options=%7B%22exclude_labels%22%3A"
+    "%5B%22Dodos%22%2C%22Jaguar+Electric+Guitar%22%5D%7D": (EACH, "guitars"),
 }
 
 
 @pytest.mark.one_browser
 @pytest.mark.parametrize("link", RELEASED_LINKS, ids=range(len(RELEASED_LINKS)))
-def test_links_of_the_first_release_open(visit, site, index, link):
+def test_links_of_earlier_releases_open(visit, site, index, link):
     explorer = visit(f"{site.url}/_shoc/ui/?{link.replace('INDEX', index)}")
     count, subject = RELEASED_LINKS[link]
     assert {address.split("/")[3] for address in explorer.links()} == {subject}
     if count:
         expect(explorer.tally).to_have_text(f"{count} hits")
+    if "&doc=" in link:
+        expect(explorer.dialog).to_contain_text("cats-1")
 
 
 @pytest.mark.one_browser
