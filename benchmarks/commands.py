@@ -3,6 +3,7 @@
 Each PATH is a file or a folder of your own, which is timed after the inputs that are made here.
 """
 
+import compileall
 import csv
 import json
 import random
@@ -18,14 +19,23 @@ import openpyxl
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from opensearchpy import OpenSearch
 
+import sidecar
 from sidecar.demo import corpus
 from tests.backend import chosen_backend
-from tests.ingest.writing import mbox, message, pdf, saved, slides, word, write_folder
+from tests.ingest.writing import mbox, pdf, saved, slides, word, write_folder
 from tests.serving import running_sidecar
 
 COLUMNS = ["id", "title", "text", "library", "words"]
-RUNS = 3
-INDEXED = ["100 rows of CSV", "100,000 rows of CSV", "10,000 mails in a maildir", "300 PDFs of 10 pages"]
+FEW_ROWS, SOME_ROWS, MANY_ROWS = (f"{count:,} rows of CSV" for count in (100, 10_000, 100_000))
+MAILDIR = "10,000 mails in a maildir"
+ENOUGH_SECONDS = 1.5  # a command is run again until its runs have taken this long
+MAIL = """From: Writer {0} <w{0}@a.example>
+Date: Sat, 31 Jan 2026 09:30:00 +0100
+Subject: {1}
+Content-Type: text/plain; charset="utf-8"
+
+{2}
+"""
 
 # A small process of its own, because a child's peak memory starts at what its parent holds.
 STOPWATCH = """
@@ -37,41 +47,58 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 
 
 def main():
+    compileall.compile_dir(Path(sidecar.__file__).parent, quiet=1)  # as an installation has it
     print(f"{'Command':<56}{'Seconds':>9}{'Peak MB':>9}")
-    measure("shoc --help", "--help", runs=9)
+    measure("shoc --help", "--help")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         documents = corpus.documents()
-        inputs = write_tables(folder, documents) | write_folders(folder, documents)
         own = {path: Path(path) for path in sys.argv[1:]}
-        for label, path in (inputs | own).items():
+        inputs = write_tables(folder, documents) | write_folders(folder, documents) | own
+        for label, path in inputs.items():
             measure(f"shoc cluster, {label}", "cluster", path)
-        for label in "100 rows of CSV", "100,000 rows of CSV":
-            measure(
-                f"shoc cluster --html, {label}", "cluster", inputs[label], "--html", folder / "report.html"
-            )
-        measure_with_servers({label: inputs[label] for label in INDEXED} | own)
+        for label in FEW_ROWS, SOME_ROWS:
+            measure(f"shoc cluster --html, {label}", "cluster", inputs[label], "--html", folder / "a.html")
+        indexed = {label: inputs[label] for label in (FEW_ROWS, SOME_ROWS, MANY_ROWS, MAILDIR, *own)}
+        measure_with_servers(indexed, folder / "topics.json")
 
 
-def measure_with_servers(inputs):
-    name = f"bench-{uuid.uuid4().hex[:8]}"
-    with chosen_backend() as backend_url, running_sidecar(backend_url) as sidecar:
-        client = OpenSearch(backend_url, timeout=120)
+def measure_with_servers(inputs, topic_set):
+    prefix = f"bench-{uuid.uuid4().hex[:8]}"
+    indices = {label: f"{prefix}-{number}" for number, label in enumerate(inputs)}
+    with chosen_backend() as backend_url, running_sidecar(backend_url, "--time-budget", 60) as server:
+        direct, through = ["--url", backend_url], ["--url", server.url]
         try:
-            for number, (label, path) in enumerate(inputs.items()):
-                load = ["index", path, "--index", f"{name}-{number}", "--url", sidecar.url]
-                measure(f"shoc index, {label}", *load, runs=1)
-                measure("  and again", *load, runs=1)
-            corpus.load(client, name)
-            measure("shoc search, through a sidecar", "search", name, "matrix", "--url", sidecar.url)
-            measure("shoc search, without one", "search", name, "matrix", "--url", backend_url)
+            for label, path in inputs.items():
+                load = ["index", path, "--index", indices[label], *through]
+                measure_once(f"shoc index, {label}", *load)
+                measure_once("  and again, with nothing changed", *load)
+            # Each runs once, as a sidecar would answer a second run from its cache.
+            search = ["search", indices[SOME_ROWS], "matrix"]
+            measure_once("shoc search, 10,000 rows, through a sidecar", *search, *through)
+            measure_once("shoc search, 10,000 rows, without one", *search, *direct)
+            fit = ["topics", "fit", indices[SOME_ROWS], "--out", topic_set, *direct]
+            measure_once("shoc topics fit, 10,000 rows, without a sidecar", *fit)
+            measure_once("shoc topics check", "topics", "check", topic_set, *direct)
+            measure_once("shoc topics fit --update", *fit, "--update")
+            measure("shoc topics export", "topics", "export", topic_set)
         finally:
-            client.indices.delete(index=f"{name}*")
+            OpenSearch(backend_url, timeout=120).indices.delete(index=f"{prefix}*")
 
 
-def measure(label, *arguments, runs=RUNS):
-    seconds, megabytes = zip(*(run(arguments) for _ in range(runs)), strict=True)
-    print(f"{label:<56}{statistics.median(seconds):>9.2f}{max(megabytes):>9.0f}", flush=True)
+def measure(label, *arguments):
+    runs = []
+    while sum(seconds for seconds, _ in runs) < ENOUGH_SECONDS:
+        runs.append(run(arguments))
+    print_row(label, *map(statistics.median, zip(*runs, strict=True)))
+
+
+def measure_once(label, *arguments):
+    print_row(label, *run(arguments))
+
+
+def print_row(label, seconds, megabytes):
+    print(f"{label:<56}{seconds:>9.2f}{megabytes:>9.0f}", flush=True)
 
 
 def run(arguments):
@@ -100,16 +127,19 @@ def write_tables(folder, documents):
     for count in (100, 10_000, 100_000):
         with Path(folder, f"{count}.csv").open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows([COLUMNS, *rows[:count]])
-    lines = (json.dumps(dict(zip(COLUMNS, row, strict=True))) for row in rows)
-    Path(folder, "100000.jsonl").write_text("\n".join(lines))
+    lines = (json.dumps(dict(zip(COLUMNS, row, strict=True))) for row in rows[:10_000])
+    Path(folder, "10000.jsonl").write_text("\n".join(lines))
     workbook = openpyxl.Workbook(write_only=True)
     sheet = workbook.create_sheet()
-    for row in [COLUMNS, *rows]:
+    for row in [COLUMNS, *rows[:10_000]]:
         sheet.append([ILLEGAL_CHARACTERS_RE.sub("", cell) if isinstance(cell, str) else cell for cell in row])
-    workbook.save(Path(folder, "100000.xlsx"))
-    return {f"{count:,} rows of CSV": folder / f"{count}.csv" for count in (100, 10_000, 100_000)} | {
-        "100,000 rows of JSON Lines": folder / "100000.jsonl",
-        "100,000 rows of XLSX": folder / "100000.xlsx",
+    workbook.save(Path(folder, "10000.xlsx"))
+    return {
+        FEW_ROWS: folder / "100.csv",
+        SOME_ROWS: folder / "10000.csv",
+        MANY_ROWS: folder / "100000.csv",
+        "10,000 rows of JSON Lines": folder / "10000.jsonl",
+        "10,000 rows of XLSX": folder / "10000.xlsx",
     }
 
 
@@ -124,13 +154,15 @@ def write_folders(folder, documents):
 
     def mail(number):
         title, lines = text(1_500)
-        return bytes(
-            message(title, "\n".join(lines), From=f"Writer {number % 500} <w{number % 500}@a.example>")
-        )
+        return MAIL.format(number % 500, title, "\n".join(lines)).encode()
+
+    def page():
+        title, lines = text(3_000)
+        return "\n".join([f"# {title}\n", *lines])
 
     def paper():
         _, lines = text(30_000)
-        return pdf(*(lines[page * len(lines) // 10 : (page + 1) * len(lines) // 10] for page in range(10)))
+        return pdf(*(lines[n * len(lines) // 10 : (n + 1) * len(lines) // 10] for n in range(10)))
 
     def office_file(number):
         title, lines = text(3_000)
@@ -139,15 +171,17 @@ def write_folders(folder, documents):
     mails = [mail(number) for number in range(10_000)]
     files = {f"few/{number}.eml": mails[number] for number in range(100)}
     files |= {f"maildir/cur/{number}.host:2,S": each for number, each in enumerate(mails)}
-    files |= {"all.mbox": mbox(*mails)} | {f"pdf/{number}.pdf": paper() for number in range(300)}
-    files |= {f"office/{number}.{('pptx', 'docx')[number % 2]}": office_file(number) for number in range(200)}
+    files |= {"all.mbox": mbox(*mails)} | {f"pdf/{number}.pdf": paper() for number in range(100)}
+    files |= {f"markdown/{number}.md": page() for number in range(1_000)}
+    files |= {f"office/{number}.{('pptx', 'docx')[number % 2]}": office_file(number) for number in range(100)}
     write_folder(folder, files)
     return {
         "100 mails in a folder": folder / "few",
-        "10,000 mails in a maildir": folder / "maildir",
+        MAILDIR: folder / "maildir",
         "10,000 mails in an mbox": folder / "all.mbox",
-        "300 PDFs of 10 pages": folder / "pdf",
-        "200 Word and PowerPoint files": folder / "office",
+        "1,000 Markdown files": folder / "markdown",
+        "100 PDFs of 10 pages": folder / "pdf",
+        "100 Word and PowerPoint files": folder / "office",
     }
 
 
