@@ -5,6 +5,7 @@ A report has to hold them, and the explorer would wait longer for fifty small fi
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from sidecar.ui import STATIC_FOLDER
@@ -20,6 +21,7 @@ def joined_styles(names: Iterable[str]) -> str:
     return "".join((STATIC_FOLDER / "styles" / f"{name}.css").read_text("utf-8") for name in names)
 
 
+@cache
 def joined_script(entry: str) -> str:
     """Each module keeps its own scope, and follows those that it imports.
 
