@@ -4,13 +4,17 @@ import gzip
 import json
 
 import pytest
+from msgspec import Raw
 
+from sidecar.search.rewriting.order import in_order
+from sidecar.search.wire.jsontext import encode
 from tests.search.asking import batch, every_bucket, reason_of, topics_of
 from tests.sets.served import FIELD, PAY
 from tests.sets.tickets import MAPPINGS, tickets
 from tests.web.wire import call
 
 HOURS = {"hours": {"avg": {"field": "hours"}}}
+HDR = {"field": "hours", "hdr": {}}  # the default method gives slightly other percentiles each time
 MONTHS = {"field": "created", "calendar_interval": "month"}
 
 
@@ -26,6 +30,17 @@ AGGREGATIONS = {
     "rarest first": {"t": terms(order=[{"_count": "asc"}], size=2)},
     "by metric": {"t": terms(HOURS, order={"hours": "desc"}, size=3)},
     "by one of several values": {"t": terms({"s": {"stats": {"field": "hours"}}}, order={"s.sum": "asc"})},
+    "by a median, as Dashboards asks": {
+        "t": terms({"m": {"percentiles": HDR | {"percents": [50], "keyed": False}}}, order={"m.50": "desc"})
+    },
+    "by a keyed percentile": {
+        "t": terms({"m": {"percentiles": HDR | {"percents": [62.5]}}}, order={"m[62.50]": "asc"})
+    },
+    "by a rank": {
+        "t": terms({"r": {"percentile_ranks": HDR | {"values": [9], "keyed": False}}}, order={"r[9]": "desc"})
+    },
+    "by a bound": {"t": terms({"s": {"extended_stats": {"field": "hours"}}}, order={"s.std_upper": "desc"})},
+    "a fraction for a size": {"t": terms(size=2.0)},
     "by a path": {
         "t": terms({"n": {"filter": {"term": {"team": "north"}}, "aggs": HOURS}}, order={"n>hours": "asc"})
     },
@@ -124,6 +139,32 @@ def test_ordering_by_a_metric_leaves_the_documents_of_top_hits_unread(served, in
     assert len(means) > 2
     assert means == sorted(means)
     assert b"1e999" in reply.body
+
+
+def test_found_topics_are_ordered_by_a_median_too(served):
+    median = {"m": {"percentiles": {"field": "created", "percents": [50], "keyed": False}}}
+    asked = {"size": 0, "aggs": {"topics": terms(median, field="_shoc", order={"m.50": "asc"})}}
+    buckets = [bucket for bucket in topics_of(served.answer(asked)) if bucket["key"] != "Other topics"]
+    medians = [bucket["m"]["values"][0]["value"] for bucket in buckets]
+    assert len(set(medians)) > 3
+    assert medians == sorted(medians)
+
+
+def test_topics_are_ordered_by_the_top_metrics_of_elasticsearch():
+    def top(*prices):
+        return {"last": Raw(encode({"top": [{"sort": [1], "metrics": {"price": n}} for n in prices]}))}
+
+    buckets = [("empty", 0, top()), ("cheap", 5, top(1.5)), ("dear", 3, top(20))]
+    ordered = in_order(buckets, (("last.price", True),), lambda bucket: bucket, typed=False)
+    assert [label for label, _, _ in ordered] == ["dear", "cheap", "empty"]
+
+
+@pytest.mark.parametrize("path", ["s", "s.median"])
+def test_an_order_that_names_no_number_is_refused(served, path):
+    wrong = terms({"s": {"stats": {"field": "hours"}}}, order={path: "asc"})
+    assert f"[order] cannot be [{path}]" in reason_of(served.ask({"aggs": {"t": wrong}}))
+    both = batch({}, {"aggs": {"t": wrong}}, {}, {"aggs": {"t": terms()}})
+    assert [answer["status"] for answer in served.answer(both, "_msearch")["responses"]] == [400, 200]
 
 
 def test_partitions_share_out_the_topics(served):

@@ -7,9 +7,10 @@ from operator import itemgetter
 from typing import Any, TypeVar
 
 import msgspec
+from msgspec import Raw
 
 from sidecar.errors import InvalidInput
-from sidecar.search.wire.jsontext import encode, parts_of, starts_with
+from sidecar.search.wire.jsontext import decode_for_reading, parts_of, starts_with
 
 Order = tuple[tuple[str, bool], ...]  # each a path, and whether it descends
 Facts = tuple[str, int, Mapping[str, Any]]  # a bucket's key, its count and its sub-aggregations
@@ -17,7 +18,7 @@ Bucket = TypeVar("Bucket")
 
 KEY_PATHS = ("_key", "_term")
 
-_NUMBER = msgspec.json.Decoder(int | float)
+_ANY = msgspec.json.Decoder(float_hook=float)
 
 
 def parse_order(written: Any, children: Container[str]) -> Order:
@@ -68,22 +69,34 @@ def _metric_at(path: str, results: Mapping[str, Any], *, typed: bool) -> float |
     for step in path.removesuffix(">_count").split(">"):
         children = {untyped(key, typed): child for key, child in node.items()}
         name, *metrics = [step] if step in children else re.split(r"[.\[]", step.rstrip("]"), maxsplit=1)
-        if not _is_object(children.get(name)):
+        if not (isinstance(child := children.get(name), dict) or starts_with(child, b"{")):
             return None
-        node, metric = parts_of(children[name]), "".join(metrics)
-    values = parts_of(node["values"]) if _is_object(node.get("values")) else node
-    keys = (metric, f"{metric}.0") if metric else ("value", "doc_count")
-    numbers = (_number(values[key]) for key in keys if key in values)
-    return next((number for number in numbers if number is not None), None)
-
-
-def _is_object(value: Any) -> bool:
-    return isinstance(value, dict) or starts_with(value, b"{")
-
-
-def _number(value: Any) -> float | None:
-    try:
-        number: float = _NUMBER.decode(encode(value))
-    except msgspec.DecodeError:  # null, or text such as "NaN"
+        node, metric = parts_of(child), "".join(metrics)
+    if not (values := _values(node)):
         return None
-    return number
+    if re.fullmatch(r"-?[0-9]+(\.[0-9]*)?", metric):
+        metric = str(float(metric))
+    if (key := metric or ("doc_count" if "doc_count" in values else "value")) not in values:
+        raise InvalidInput(f"[order] cannot be [{path[:100]}]. Name one number of that sub-aggregation.")
+    value = _decoded(values[key])
+    return value if isinstance(value, int | float) else None
+
+
+def _values(result: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The numbers of an aggregation's result, by the names that a path gives them."""
+    if "doc_count" in result:
+        return result
+    if "values" in result:  # percentiles and their ranks, which Dashboards asks for as a list
+        values = _decoded(result["values"])
+        pairs = values.items() if isinstance(values, dict) else ((one["key"], one["value"]) for one in values)
+        return {str(float(key)): value for key, value in pairs if not str(key).endswith("_as_string")}
+    if "std_deviation_bounds" in result:
+        bounds = parts_of(result["std_deviation_bounds"])
+        return {**result, **{f"std_{name}": bound for name, bound in bounds.items()}}
+    if "top" in result:  # Elasticsearch's top_metrics
+        return {name: value for top in _decoded(result["top"])[:1] for name, value in top["metrics"].items()}
+    return result
+
+
+def _decoded(value: Any) -> Any:
+    return decode_for_reading(value, _ANY) if isinstance(value, Raw) else value

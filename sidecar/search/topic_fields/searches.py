@@ -34,7 +34,7 @@ from sidecar.search.wire.jsontext import (
     parts_of,
 )
 from sidecar.search.wire.messages import Backend, Overflow, Reply
-from sidecar.search.wire.replies import rewritten, warning
+from sidecar.search.wire.replies import refusal, rewritten, warning
 
 Envelope = Callable[[Any], Json]  # puts a search's answer inside another
 
@@ -199,20 +199,26 @@ def _restored(
     except UNREADABLE:  # a document has a comment in it
         whole = decode_for_reading(reply.body, _MEMBERS)
     answers: list[Any] = elements(whole["responses"]) if recognised.endpoint.batched else [whole]
-    typed = recognised.request.url.flag("typed_keys")
-    warnings = list(earlier)
+    typed, warnings = recognised.request.url.flag("typed_keys"), list(earlier)
     for position, rewrite in plan.rewrites.items():
         answer = parts_of(answers[position])
         notes = [_not_a_topic(label) for label in rewrite.unknown[:5]] if "hits" in answer else []
-        warnings += [warning(note) for note in notes]
-        if "aggregations" in answer:
+        warnings += map(warning, notes)
+        if "aggregations" not in answer:
+            continue
+        try:
             results = aggregations.restore(members(answer["aggregations"]), rewrite.changes, typed=typed)
-            names = [one.name for one in plan.split.items[position].aggregations] if notes else []
-            for key in results.keys() & {f"sterms#{name}" if typed else name for name in names}:
-                results[key] = _with_warnings(parts_of(results[key]), notes)
-            for facet in rewrite.facets:
-                results = facets.put_back(results, facet, typed=typed)
-            answers[position] = answer | {"aggregations": results}
+        except InvalidInput as error:  # only the results show that an `order` names no number
+            if not recognised.endpoint.batched:
+                raise
+            answers[position] = refusal(error)
+            continue
+        names = [one.name for one in plan.split.items[position].aggregations] if notes else []
+        for key in results.keys() & {f"sterms#{name}" if typed else name for name in names}:
+            results[key] = _with_warnings(parts_of(results[key]), notes)
+        for facet in rewrite.facets:
+            results = facets.put_back(results, facet, typed=typed)
+        answers[position] = answer | {"aggregations": results}
     whole = whole | {"responses": answers} if recognised.endpoint.batched else answers[0]
     return rewritten(recognised.request, reply, envelope(whole) if envelope else whole, warnings)
 

@@ -79,8 +79,9 @@ def parts_of(value: Any) -> Json:
 
 
 def whole_number(value: Any) -> int | None:
-    """A caller's count, which the backend takes as a number or as text. None for anything else."""
-    return int(text) if re.fullmatch(r"[0-9]{1,10}", text := str(value)) else None
+    """A caller's count, which the backend also takes as `"3"` or `3.0`. None for anything else."""
+    text = bytes(value).decode() if isinstance(value, Raw) else str(value)
+    return int(digits[1]) if (digits := re.fullmatch(r"([0-9]{1,10})(\.0+)?", text)) else None
 
 
 def encode(value: Any, *, pretty: bool = False) -> bytes:
