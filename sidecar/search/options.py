@@ -80,7 +80,7 @@ class SearchOptions(ClusterOptions, frozen=True, kw_only=True, forbid_unknown_fi
         return self.rules or self.background_filter is not None
 
     def as_defaults_for(self, values: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
-        """A caller's unchecked `values`, with these options for the `names` that are missing or null."""
+        """A caller's unchecked `values`. Each of `names` that is missing or null there is taken from here."""
         given = {name: value for name, value in values.items() if value is not None}
         return {name: getattr(self, name) for name in names} | given
 
@@ -88,7 +88,7 @@ class SearchOptions(ClusterOptions, frozen=True, kw_only=True, forbid_unknown_fi
         """These options, changed by a caller's unchecked `values`."""
         given = parse_options(SearchOptions, values)
         changes = {name: getattr(given, name) for name, value in values.items() if value is not None}
-        if "sample_size" in changes:
+        if "sample_size" in changes:  # the window grows to hold the sample
             changes.setdefault("window_size", max(self.window_size or DEFAULT_WINDOW_SIZE, given.sample_size))
         options = msgspec.structs.replace(self, **changes) if changes else self
         if options.order and options.background_filter is None:

@@ -51,7 +51,7 @@ class Pipeline:
 
                 topics = await self._collect(jobs, running, pages)
 
-        # Each aggregation marks each hit, and `filter_path` walks through every value.
+        # Merging grows with the page and the aggregations. Under `filter_path` it is slow for any page.
         size = None if split.request.url.get("filter_path") else at_native_speed(len(reply.body) * len(jobs))
         with self._config.observer.timing("merge"):
             try:

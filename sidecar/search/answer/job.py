@@ -30,7 +30,7 @@ class Job:
         return self.search.target.flag("typed_keys")
 
     async def isolated(self) -> "Job":
-        """With a search that can be sent again and again, at no cost and with no effect but its own."""
+        """With a search that can be repeated without calling a model or logging the query again."""
 
         async def page_total() -> int:
             return (await self.page()).total

@@ -90,7 +90,7 @@ class Searches:
         return await offload(_restored, recognised, plan, reply, envelope, earlier, size=len(reply.body))
 
     async def _first_round(self, plan: Plan) -> dict[int, Reply]:
-        """A page that chooses among found topics needs their queries. Its own round finds them cached."""
+        """A search that filters by found topics needs their queries first. Later they come from the cache."""
         found = {}
         for position, item in plan.split.items.items():
             if position in plan.rewrites and plan.rewrites[position].chooses:
@@ -105,7 +105,7 @@ class Searches:
         bare = [replace(one, children={}, pipelines={}, order=()) for one in wanted]
         repeatable = without_side_effects(search)
         page = repeatable.request(repeatable.top(0))
-        asking = replace(page, headers=())  # so that the answer is not compressed
+        asking = replace(page, headers=())  # without Accept-Encoding, the answer is not compressed
         return await self._pipeline.answer(
             Split(asking, page, search.header_line is not None, {0: Item(search, bare)})
         )
