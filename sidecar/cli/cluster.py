@@ -54,6 +54,8 @@ def cluster(path: Path, as_json: bool, examples: int, html: Path | None, query: 
     contents, columns = inputs.read(path, flags)
     documents = to_documents(contents, columns, options)
     inputs.tell_notes(contents)
+    if not html:
+        contents.records.clear()  # only a report shows the other columns
 
     query = query or contents.query
     excerpts = with_excerpts(documents, query)

@@ -15,7 +15,7 @@ from sidecar.ingest.columns import Columns
 from sidecar.ingest.loading.entries import Entry, to_entries
 from sidecar.ingest.loading.loader import Loader, Outcome, existing_fields, extend_mapping
 from sidecar.ingest.loading.mappings import ORIGIN_FIELD, Definitions, field_definitions, new_index_body
-from sidecar.ingest.loading.values import Conventions, convert_columns, cut_fractions
+from sidecar.ingest.loading.values import Conventions, convert_columns, fraction_faults
 from sidecar.ingest.records import Contents, Rejection
 
 
@@ -40,7 +40,7 @@ def load(
     told = len(contents.rejections)
     # Ids come first: a further row may change how a column is read, but must change no other id.
     entries = to_entries(contents, columns.id)
-    storable = _fitted(entries, contents, columns, flags, existing)
+    storable = _storable(entries, contents, columns, flags, existing)
     inputs.tell_rejections(contents.rejections[told:])
     inputs.tell_notes(contents)
     if is_ours:
@@ -51,7 +51,7 @@ def load(
         _drop_derived_fields(storable, existing)
 
     loader = Loader(client, index, _origin(path, flags["sheet"]) if is_ours else None, replace, is_new)
-    outcomes = Counter(rejected=len(contents.rejections)) + _written(loader, storable)
+    outcomes = Counter(rejected=len(contents.rejections)) + _write(loader, storable)
     if is_new:
         return outcomes
     # A folder's unread files are known by their paths. A rejected row could be any stored document.
@@ -75,17 +75,17 @@ def _map_fields(
         note(f"Added to the index {index}: {_listing(added)}.")
 
 
-def _written(loader: Loader, entries: list[Entry]) -> Counter[str]:
+def _write(loader: Loader, entries: list[Entry]) -> Counter[str]:
     outcomes: Counter[str] = Counter()
     with progress_bar("Indexing", len(entries)) as bar:
         for batch in loader.load(entries):
-            outcomes += _counted(batch)
+            outcomes += _count_outcomes(batch)
             bar.update(len(batch))
     loader.refresh()
     return outcomes
 
 
-def _fitted(
+def _storable(
     entries: list[Entry],
     contents: Contents,
     columns: Columns,
@@ -100,7 +100,7 @@ def _fitted(
         keep = {*columns.title, *columns.text, columns.id or ""}
         notes, faults = convert_columns(sources, keep, conventions, existing)
         contents.notes += notes
-    faults |= cut_fractions(sources, existing)
+    faults |= fraction_faults(sources, existing)
     contents.rejections += [Rejection(entries[row].place, faults[row]) for row in sorted(faults)]
     return [entry for row, entry in enumerate(entries) if row not in faults]
 
@@ -129,7 +129,7 @@ def _settle_leftovers(loader: Loader, ids: list[str] | None, prune: bool, certai
     if not ids:
         return Counter()
     if prune and certain:
-        outcomes = _counted(loader.delete(ids))
+        outcomes = _count_outcomes(loader.delete(ids))
         loader.refresh()
         return outcomes
     remedy = (
@@ -142,7 +142,7 @@ def _settle_leftovers(loader: Loader, ids: list[str] | None, prune: bool, certai
     return Counter()
 
 
-def _counted(outcomes: Iterable[Outcome]) -> Counter[str]:
+def _count_outcomes(outcomes: Iterable[Outcome]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for outcome in outcomes:
         if isinstance(outcome, Rejection):

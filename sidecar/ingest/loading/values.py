@@ -73,7 +73,7 @@ def convert_columns(
     return notes, faults
 
 
-def cut_fractions(rows: Sequence[dict[str, Any]], existing: Definitions) -> Iterator[tuple[int, str]]:
+def fraction_faults(rows: Sequence[dict[str, Any]], existing: Definitions) -> Iterator[tuple[int, str]]:
     """The rows that the backend would accept, and then count as if 2.5 were 2."""
     for name in [name for name, each in existing.items() if each.get("type") in _WHOLE_TYPES]:
         for position, row in enumerate(rows):
