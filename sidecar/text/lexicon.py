@@ -6,8 +6,10 @@ never decide an order. Keys, which are hashes of the text, do.
 
 import struct
 import threading
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import compress, count, islice, repeat
+from operator import not_
 from typing import Any
 
 import numpy as np
@@ -44,23 +46,11 @@ class _Column:
         self.filled[: len(_BREAKS)] = True
 
 
-class _Numbers(dict[str, bytes]):
-    """Each word's number as four bytes, which join quicker than integers do. A new word gets the next one."""
-
-    def __init__(self) -> None:
-        self.words: list[str] = []
-
-    def __missing__(self, word: str) -> bytes:
-        number = self[word] = _NUMBER.pack(len(self.words))
-        self.words.append(word)
-        return number
-
-
 class _Chunks(dict[bytes, bytes]):
     """The numbers of the words in each chunk of text between spaces."""
 
-    def __init__(self, numbers: _Numbers) -> None:
-        self._number_of = numbers.__getitem__
+    def __init__(self, number_of: Callable[[str], bytes]) -> None:
+        self._number_of = number_of
         self[b"\xff"] = _NUMBER.pack(FIELD_END_NUMBER)
 
     def __missing__(self, chunk: bytes) -> bytes:
@@ -72,20 +62,21 @@ class _Chunks(dict[bytes, bytes]):
 
 class Lexicon:
     def __init__(self) -> None:
-        self._numbers = _Numbers()
-        self._chunks = _Chunks(self._numbers)
+        self.words: list[str] = []
+        # A new word gets the next number, as four bytes, which join quicker than integers do.
+        self._numbers: dict[str, bytes] = defaultdict(map(_NUMBER.pack, count()).__next__)
+        self._chunks = _Chunks(self._numbers.__getitem__)
         self._columns: dict[Hashable, _Column] = {}
         # The words of each hit, by Python's salted hash of its text. The one read last comes last.
         self._hits: OrderedDict[int, bytes] = OrderedDict()
         self._hit_bytes = self._column_bytes = 0
         self._lock = threading.Lock()
-        self.words = self._numbers.words
         self.numbers_of(_BREAKS)
 
     @property
     def is_full(self) -> bool:
         return (
-            len(self.words) > MAX_WORDS
+            len(self._numbers) > MAX_WORDS
             or len(self._chunks) > _CHUNKS_FOR_A_WORD * MAX_WORDS
             or self._column_bytes > MAX_COLUMN_BYTES
         )
@@ -93,20 +84,29 @@ class Lexicon:
     def read(self, hits: Sequence[tuple[str, str]]) -> NDArray[np.intp]:
         """The words of each title and snippet after cleaning, with FIELD_END after each."""
         hashes = list(map(hash, hits))
-        found = {key: words for key in hashes if (words := self._hits.get(key))}
+        found = self._recall(hashes)
+        unknown = compress(zip(hashes, hits, strict=True), map(not_, found))
         # One step for all hits and then the next is a fifth quicker than hit after hit.
-        cleaned = {key: clean(*hit) for key, hit in zip(hashes, hits, strict=True) if key not in found}
-        found |= {key: self._split(fields) for key, fields in cleaned.items()}
-        self._remember(found)
-        return _unpack(map(found.__getitem__, hashes))
+        cleaned = {key: clean(*hit) for key, hit in dict(unknown).items()}
+        new = {key: self._split(fields) for key, fields in cleaned.items()}
+        words = self._listed(list(map(new.get, hashes, found)))
+        self._remember(new)
+        return words
 
     def split(self, texts: list[str]) -> NDArray[np.intp]:
         """The words of each text as it stands, with FIELD_END after each."""
-        return _unpack([self._split(texts)])
+        return self._listed([self._split(texts)])
 
     def numbers_of(self, words: list[str]) -> NDArray[np.intp]:
         with self._lock:
-            return _unpack(map(self._numbers.__getitem__, words))
+            numbers = list(map(self._numbers.__getitem__, words))
+        return self._listed(numbers)
+
+    def distinct(self, words: NDArray[np.intp]) -> NDArray[np.intp]:
+        """The same as `np.unique`, without a sort."""
+        is_used = np.zeros(len(self.words), bool)
+        is_used[words] = True
+        return is_used.nonzero()[0]
 
     def column(self, name: Hashable, words: NDArray[np.intp], analyse: Analysis) -> NDArray[Any]:
         """A fact about each of these words. `analyse` works it out for new ones."""
@@ -115,7 +115,7 @@ class Lexicon:
             column = self._grown(name, analyse)
         filled = column.filled.take(words)
         if not filled.all():
-            missing = np.unique(words.compress(~filled))
+            missing = self.distinct(words.compress(~filled))
             for start in range(0, len(missing), _BATCH):
                 check_time()
                 batch = missing[start : start + _BATCH]
@@ -133,8 +133,7 @@ class Lexicon:
         while first > 0:
             batch = hits[max(first - _HITS_KEPT_AT_ONCE, 0) : first]
             words = _unpack(words for _, words in batch)
-            count = np.count_nonzero(is_kept) + len(np.unique(words[~is_kept[words]]))
-            if 2 * count > MAX_WORDS:
+            if 2 * (np.count_nonzero(is_kept) + len(self.distinct(words[~is_kept[words]]))) > MAX_WORDS:
                 break
             is_kept[words], first = True, first - len(batch)
 
@@ -154,13 +153,26 @@ class Lexicon:
         with self._lock:
             return b"".join(map(self._chunks.__getitem__, chunks))
 
+    def _listed(self, numbers: list[bytes]) -> NDArray[np.intp]:
+        """The numbers as an array, once `words` has caught up with the new ones among them."""
+        with self._lock:
+            new = list(islice(reversed(self._numbers), len(self._numbers) - len(self.words)))
+            self.words += reversed(new)
+        return _unpack(numbers)
+
+    def _recall(self, hashes: list[int]) -> list[bytes]:
+        """The words of each hit, or none for an unknown one. The known ones become the newest."""
+        with self._lock:
+            found = list(map(self._hits.get, hashes, repeat(b"")))
+            for key in compress(hashes, found):
+                self._hits.move_to_end(key)
+        return found
+
     def _remember(self, hits: dict[int, bytes]) -> None:
-        """These become the newest hits, and the oldest ones make room."""
+        """The oldest hits make room for these."""
         with self._lock:
             for key, words in hits.items():
-                if key in self._hits:
-                    self._hits.move_to_end(key)
-                else:
+                if key not in self._hits:  # another thread may have read it too
                     self._hits[key] = words
                     self._hit_bytes += len(words) + _BYTES_FOR_AN_ENTRY
             while self._hit_bytes > MAX_HIT_BYTES:

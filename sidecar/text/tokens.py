@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -19,6 +19,14 @@ from sidecar.text.vectors import WordVectors
 from sidecar.text.words import bare, spelt
 
 TOKENS_OF_PROSE = 80  # a hit with fewer is a title, a snippet or a short message
+
+
+class TokenVectors(NamedTuple):
+    """A token's vector is its row of the table times its scale. The longer it is, the more the word says."""
+
+    table: NDArray[np.float32]  # (distinct words, dimensions) in no fixed order
+    rows: NDArray[np.intp]  # (tokens,)
+    scales: NDArray[np.float32]  # (tokens,)
 
 
 class Tokens(Struct, frozen=True):
@@ -41,20 +49,13 @@ class Tokens(Struct, frozen=True):
     def hit_count(self) -> int:
         return len(self.starts) - 1
 
-    def vectors(
-        self, positions: NDArray[np.intp], model: WordVectors
-    ) -> tuple[NDArray[np.float32], NDArray[np.intp]]:
-        """A table with a row for each distinct word at these positions, and each position's row.
-
-        The longer a vector, the more its word says. The rows are in no fixed order.
-        """
+    def vectors(self, positions: NDArray[np.intp], model: WordVectors) -> TokenVectors:
         words = self._meant(positions)
-        is_used = np.zeros(len(self.lexicon.words), bool)
-        is_used[words] = True
-        distinct, rows = is_used.nonzero()[0], np.empty(len(is_used), np.intp)
+        distinct, rows = self.lexicon.distinct(words), np.empty(len(self.lexicon.words), np.intp)
         rows[distinct] = np.arange(len(distinct))
         packed = self.lexicon.column(model, distinct, lambda new: model.packed(list(map(bare, new))))
-        return model.unpacked(packed), rows.take(words)
+        rows = rows.take(words)
+        return TokenVectors(packed["steps"].astype(np.float32), rows, packed["scale"].take(rows))
 
     def parts(self, positions: NDArray[np.intp]) -> NDArray[np.uint64]:
         """(positions, PARTS_PER_WORD) keys of pieces that related words share, padded with 0."""

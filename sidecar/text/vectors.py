@@ -86,12 +86,6 @@ class WordVectors:
         records["steps"] = np.rint(vectors / records["scale"][:, None])
         return records
 
-    @staticmethod
-    def unpacked(records: NDArray[Any]) -> NDArray[np.float32]:
-        vectors: NDArray[np.float32] = records["steps"].astype(np.float32)
-        vectors *= records["scale"][:, None]
-        return vectors
-
 
 @cache
 def english_vectors() -> WordVectors | None:

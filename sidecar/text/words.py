@@ -7,6 +7,8 @@ only a machine would read: an address, an id, a time stamp or encoded data.
 
 import re
 import unicodedata
+from collections.abc import Callable
+from operator import methodcaller
 
 import regex
 from icu4py.breakers import WordBreaker
@@ -83,6 +85,8 @@ _HANGUL_ENDING = regex.compile(
     r"|(\p{Hangul}{3,}?)([이가과로도])"
 )
 
+bare: Callable[[str], str] = methodcaller("lstrip", _JOINERS)  # a word without its joiner
+
 
 def split_chunk(chunk: str) -> list[str]:
     # Most chunks are one word of an alphabet, with perhaps some punctuation around it.
@@ -99,11 +103,6 @@ def split_chunk(chunk: str) -> list[str]:
     check_time()
     normal = unicodedata.normalize("NFKC", _EXCESS_MARKS.sub(r"\1", _INVISIBLE.sub("", chunk)))
     return [word for part in normal.split() for word in _words_of_any_script(part)]
-
-
-def bare(word: str) -> str:
-    """Without its joiner."""
-    return word.lstrip(_JOINERS)
 
 
 def spelt(words: list[str]) -> str:

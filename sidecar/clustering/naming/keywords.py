@@ -67,11 +67,11 @@ def weighed_by_meaning(
     """Favours words near the meaning of their whole group, as no passing name is, and specific words."""
     if not len(keywords.words):
         return keywords
-    table, rows = tokens.vectors(keywords.positions, model)
+    table, rows, scales = tokens.vectors(keywords.positions, model)
     lengths = np.sqrt(np.vecdot(table, table))[rows] + 1e-9
     cosines = (table @ unit_rows(centres).T)[rows, keywords.groups[keywords.owners]] / lengths
     nearness = np.maximum(keywords.means(cosines) + NEARNESS_FLOOR, 0.05)
-    return replace(keywords, scores=keywords.scores * nearness * keywords.means(lengths))
+    return replace(keywords, scores=keywords.scores * nearness * keywords.means(lengths * scales))
 
 
 def _score_words(
@@ -86,8 +86,11 @@ def _score_words(
     parents = table.parents[groups]
     around, share = table.counts[parents], table.sizes[groups] / (table.sizes[parents] + 1)
     # Hits that it has by chance do not count, or a word common everywhere would name a faint group.
-    precision = np.maximum(inside - around * share[:, None], 0) / (around + 1)
-    scores: NDArray[np.float32] = recall * precision**PRECISION_POWER * (inside >= MIN_HITS)
+    precision = (inside - around * share[:, None]) / (around + 1)
+    marking = np.flatnonzero((precision > 0) & (inside >= MIN_HITS))  # few, and a power is slow
+    scores = np.zeros_like(precision)
+    scores.put(marking, precision.take(marking) ** PRECISION_POWER)
+    scores *= recall
     if has_long_texts and len(words.keys):
         # A word that is a subject is used again wherever it is used at all, unlike "thing" or "already".
         burstiness = np.add.reduceat(salience, words.starts[:-1]) / (words.hit_counts + 1)

@@ -82,7 +82,7 @@ def count_words(tokens: Tokens, muted: NDArray[np.uint64]) -> TermCounts:
     before = positions[numbers] - 1
     is_name = tokens.capitals[positions[numbers]] | (is_muted[before] & (tokens.grades[before] > Grade.STOP))
     weights[numbers[is_name]] = NUMBERED_WEIGHT
-    weights *= np.where(tokens.in_title[positions], np.float32(TITLE_WEIGHT), np.float32(1))
+    weights *= 1 + np.float32(TITLE_WEIGHT - 1) * tokens.in_title[positions]
     return count_terms(tokens, tokens.keys[positions], positions, weights)
 
 

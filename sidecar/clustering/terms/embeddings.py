@@ -11,7 +11,7 @@ from sidecar.text.vectors import WordVectors
 # Embeddings are rounded to whole numbers, at this length. Their dot products are then exact in float32,
 # so a hit's similarities do not depend on the batch that it came in or on the BLAS kernel.
 SCALE = 2048
-UNSHARED_WEIGHT = 0.5  # of a word that no other hit has
+_WEIGHT_BY_SHARING = np.array([0.5, 1], np.float32)  # a word that no other hit has counts half
 OPENING_TOKENS = 40  # past these a hit has words enough, and its unshared ones are not worth a vector
 _PROBES = 32
 _USUAL_COSINE = 0.06  # of unrelated texts
@@ -24,9 +24,8 @@ def pool_words(
 ) -> NDArray[np.float32]:
     """(hits, dimensions). `is_shared` tells for each cell whether its word is in the vocabulary."""
     cells = (is_shared | (words.positions - tokens.starts[words.hits] < OPENING_TOKENS)).nonzero()[0]
-    table, rows = tokens.vectors(words.positions[cells], model)
-    weights = np.sqrt(words.counts[cells])
-    weights[~is_shared[cells]] *= UNSHARED_WEIGHT
+    table, rows, scales = tokens.vectors(words.positions[cells], model)
+    weights = np.sqrt(words.counts[cells]) * scales * _WEIGHT_BY_SHARING.take(is_shared[cells])
     # The product of a COO matrix adds in the order of its cells, which no cache has a say in.
     matrix = coo_array((weights, (words.hits[cells], rows)), (tokens.hit_count, len(table)))
     pooled: NDArray[np.float32] = matrix @ table

@@ -46,7 +46,7 @@ _SIGN_OF_QUOTED_PRINTABLE = re.compile(r"=(?:20\s|(?<=[a-z]=)\n[a-z]|(?<=[a-z]=)
 
 def clean(title: str, snippet: str) -> tuple[str, str]:
     check_time()
-    return clean_title(title), clean_snippet(snippet)
+    return title and clean_title(title), snippet and clean_snippet(snippet)
 
 
 def clean_title(title: str) -> str:

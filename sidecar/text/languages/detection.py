@@ -24,6 +24,7 @@ CODES = tuple(dict.fromkeys(["en", "zh", "es", "de", "fr", "pt", "it", "ru", "ar
 TOKENS_THAT_VOTE = 64  # of each hit
 
 _COLUMNS = {code: column for column, code in enumerate(CODES)}
+_KIND_BITS = 16
 _VOTE = 16  # for a stop word or a telltale letter; any plain ASCII word gives English 1
 _KNOWN_LEAD, _NEW_LEAD = 0.5 * _VOTE, 2.5 * _VOTE
 _LEAD_OVER_A_STATED_LANGUAGE = 2 * _VOTE
@@ -89,25 +90,28 @@ def clues() -> Clues:
 class Ballot(Struct, frozen=True):
     """The clues in each hit. A stop word counts once a hit, so that a text on cars does not turn French."""
 
-    counts: csr_array  # (hits, kinds of clue)
+    stop_words: NDArray[np.uint16]  # their kinds, once for each hit that has one
     votes: NDArray[np.float32]  # (hits, CODES)
     stated: dict[int, str]  # the languages that hits say they are in, where their words allow it
 
     @staticmethod
     def of(kinds: NDArray[np.uint16], lengths: NDArray[np.intp], stated: Sequence[str | None]) -> "Ballot":
         """From each token's kind of clue, and the number of tokens in each hit."""
-        table = clues()
-        cells = np.sort(np.arange(len(lengths)).repeat(lengths) * len(table.votes) + kinds)
+        table, hits = clues(), np.arange(len(lengths), dtype=np.uint32).repeat(lengths)
+        cells = hits << _KIND_BITS | kinds
+        cells.sort()
         bounds = stretches(cells)
-        hits, found = np.divmod(cells[bounds[:-1]], len(table.votes))
-        uses = np.where(found < len(table.spellings), np.diff(bounds), 1).astype(np.float32)
-        counts = csr_array((uses, found, stretches(hits)), (len(lengths), len(table.votes)))
+        cells = cells.take(bounds[:-1])
+        found = cells.astype(np.uint16)
+        is_stop_word = found >= len(table.spellings)
+        uses = np.maximum((bounds[1:] - bounds[:-1]) * ~is_stop_word, 1, dtype=np.float32)
+        counts = csr_array((uses, found, stretches(cells >> _KIND_BITS)), (len(lengths), len(table.votes)))
         votes = counts @ table.votes
         enough = (votes.max(axis=1) - _LEAD_OVER_A_STATED_LANGUAGE).tolist() if stated else []
         believed = {
             hit: code for hit, code in enumerate(stated) if code and votes[hit, _COLUMNS[code]] > enough[hit]
         }
-        return Ballot(counts, votes, believed)
+        return Ballot(found.compress(is_stop_word), votes, believed)
 
     def languages(self, expected: tuple[str, ...]) -> tuple[str, ...]:
         """The `expected` ones or else the main one, then any that several hits are clearly in."""
@@ -141,7 +145,7 @@ class Ballot(Struct, frozen=True):
         second, first = np.sort(votes)[-2:]
         if first - second > (_VOTE + 1) * len(self.votes):  # more than any one word can give
             return CODES[int(votes.argmax())]
-        table, totals = clues(), np.bincount(self.counts.indices, self.counts.data)
+        table, totals = clues(), np.bincount(self.stop_words)
         words = ((totals > 0) & table.is_latin_word[: len(totals)]).nonzero()[0]
         # One word is no evidence, however many hits have it: it may be the query.
         word_votes = table.votes.take(words, axis=0) * totals[words, None].astype(np.float32)
