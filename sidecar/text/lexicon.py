@@ -20,13 +20,13 @@ from sidecar.text.cleaning.fields import clean
 from sidecar.text.words import BREAK, DIVIDER, FIELD_END, MAX_WORD_LENGTH, split_chunk
 
 DIVIDER_NUMBER, FIELD_END_NUMBER = 1, 2
-MAX_WORDS = 70_000
+MAX_WORDS = 100_000
+MAX_CHUNKS = 80_000
 MAX_HIT_BYTES = 12_000_000  # about 11,000 openings of 1,500 characters
-MAX_COLUMN_BYTES = 60_000_000  # each language that is met adds a column or two
+MAX_COLUMN_BYTES = 14_000_000  # mostly vectors, which few words of a long text need
 
 _BREAKS = [BREAK, DIVIDER, FIELD_END]
 _NUMBER = struct.Struct("i")
-_CHUNKS_FOR_A_WORD = 2  # "otter" and "otter,"
 _HITS_KEPT_AT_ONCE = 50
 _BYTES_FOR_AN_ENTRY = 200
 _BATCH = 2_000  # words between two looks at the clock
@@ -35,15 +35,31 @@ Analysis = Callable[[list[str]], NDArray[Any]]
 
 
 class _Column:
-    """One fact about each word, worked out when first asked for. It is zero for a break."""
+    """One fact about some of the words. It is zero for a break."""
 
-    def __init__(self, values: NDArray[Any], filled: NDArray[np.bool_], words: int) -> None:
+    def __init__(self, like: NDArray[Any], words: int) -> None:
         # Untouched zeros take no memory, so one large step is cheaper than many copies.
         capacity = max(words, MAX_WORDS) * 5 // 4
-        self.values = np.zeros((capacity, *values.shape[1:]), values.dtype)
-        self.filled = np.zeros(capacity, bool)
-        self.values[: len(values)], self.filled[: len(filled)] = values, filled
-        self.filled[: len(_BREAKS)] = True
+        self.rows = np.zeros(capacity, np.int32)  # each word's row of `values`, or 0 while it has none
+        self.values = np.zeros((capacity, *like.shape[1:]), like.dtype)
+        self.rows[: len(_BREAKS)], self._used = 1, 2
+
+    def size(self, words: int) -> int:
+        return int(self.rows[:words].nbytes + self.values[: self._used].nbytes)
+
+    def add(self, words: NDArray[np.intp], values: NDArray[Any]) -> None:
+        is_new = self.rows[words] == 0  # another thread may have been quicker
+        first, self._used = self._used, self._used + np.count_nonzero(is_new)
+        # Readers take no lock, so a value is in place before a row points to it.
+        values.compress(is_new, axis=0, out=self.values[first : self._used])
+        self.rows[words[is_new]] = np.arange(first, self._used)
+
+    def copy(self, kept: NDArray[np.intp], words: int) -> "_Column":
+        """With room for so many `words`, in which the `kept` ones are numbered from 0."""
+        copy, rows = _Column(self.values, words), self.rows[kept[kept < len(self.rows)]]
+        known = rows.nonzero()[0]
+        copy.add(known, self.values.take(rows[known], axis=0))
+        return copy
 
 
 class _Chunks(dict[bytes, bytes]):
@@ -59,6 +75,11 @@ class _Chunks(dict[bytes, bytes]):
             self[chunk] = words
         return words
 
+    def make_room(self) -> None:
+        """The chunks that were met first stay, since they are the common ones."""
+        for _ in range(len(self) - MAX_CHUNKS // 2 if len(self) > MAX_CHUNKS else 0):
+            self.popitem()
+
 
 class Lexicon:
     def __init__(self) -> None:
@@ -69,17 +90,15 @@ class Lexicon:
         self._columns: dict[Hashable, _Column] = {}
         # The words of each hit, by Python's salted hash of its text. The one read last comes last.
         self._hits: OrderedDict[int, bytes] = OrderedDict()
-        self._hit_bytes = self._column_bytes = 0
+        self._hit_bytes = 0
         self._lock = threading.Lock()
         self.numbers_of(_BREAKS)
 
     @property
     def is_full(self) -> bool:
-        return (
-            len(self._numbers) > MAX_WORDS
-            or len(self._chunks) > _CHUNKS_FOR_A_WORD * MAX_WORDS
-            or self._column_bytes > MAX_COLUMN_BYTES
-        )
+        with self._lock:
+            column_bytes = sum(column.size(len(self.words)) for column in self._columns.values())
+        return len(self._numbers) > MAX_WORDS or column_bytes > MAX_COLUMN_BYTES
 
     def read(self, hits: Sequence[tuple[str, str]]) -> NDArray[np.intp]:
         """The words of each title and snippet after cleaning, with FIELD_END after each."""
@@ -111,39 +130,39 @@ class Lexicon:
     def column(self, name: Hashable, words: NDArray[np.intp], analyse: Analysis) -> NDArray[Any]:
         """A fact about each of these words. `analyse` works it out for new ones."""
         column = self._columns.get(name)
-        if column is None or len(column.filled) < len(self.words):
-            column = self._grown(name, analyse)
-        filled = column.filled.take(words)
-        if not filled.all():
-            missing = self.distinct(words.compress(~filled))
+        if column is None or len(column.rows) < len(self.words):
+            with self._lock:
+                old = self._columns.get(name) or _Column(analyse([]), 0)
+                column = self._columns[name] = old.copy(np.arange(len(self.words)), len(self.words))
+        rows = column.rows.take(words)
+        if not rows.all():
+            missing = self.distinct(words.compress(rows == 0))
             for start in range(0, len(missing), _BATCH):
                 check_time()
                 batch = missing[start : start + _BATCH]
                 values = analyse([self.words[number] for number in batch.tolist()])
                 with self._lock:
-                    column.values[batch], column.filled[batch] = values, True
-        return column.values.take(words, axis=0)
+                    column.add(batch, values)
+            rows = column.rows.take(words)
+        return column.values.take(rows, axis=0)
 
     def newer_half(self) -> "Lexicon":
         """A lexicon of the hits that were read last, and all that is known of their words."""
         with self._lock:
-            hits = list(self._hits.items())
-            columns = dict(self._columns) if self._column_bytes <= MAX_COLUMN_BYTES else {}
+            hits, columns = list(self._hits.items()), dict(self._columns)
         is_kept, first = np.arange(len(self.words)) < len(_BREAKS), len(hits)
         while first > 0:
             batch = hits[max(first - _HITS_KEPT_AT_ONCE, 0) : first]
             words = _unpack(words for _, words in batch)
-            if 2 * (np.count_nonzero(is_kept) + len(self.distinct(words[~is_kept[words]]))) > MAX_WORDS:
+            kept_count = np.count_nonzero(is_kept) + len(self.distinct(words[~is_kept[words]]))
+            if 2 * kept_count > min(len(is_kept), MAX_WORDS):
                 break
             is_kept[words], first = True, first - len(batch)
 
         newer, kept, renumbered = Lexicon(), is_kept.nonzero()[0], (is_kept.cumsum() - 1).astype(np.intc)
         newer.numbers_of([self.words[number] for number in kept.tolist()])
         newer._remember({key: renumbered[_unpack([words])].tobytes() for key, words in hits[first:]})
-        for name, column in columns.items():
-            known = kept[kept < len(column.filled)]
-            filled = column.filled[known]  # before the values, since another thread may be adding some
-            newer._add_column(name, _Column(column.values[known], filled, len(kept)))
+        newer._columns = {name: column.copy(kept, len(kept)) for name, column in columns.items()}
         return newer
 
     def _split(self, texts: Iterable[str]) -> bytes:
@@ -151,6 +170,7 @@ class Lexicon:
         # No UTF-8 text holds the byte that stands between them.
         chunks = b" \xff ".join([*[text.encode(errors="replace") for text in texts], b""]).split()
         with self._lock:
+            self._chunks.make_room()
             return b"".join(map(self._chunks.__getitem__, chunks))
 
     def _listed(self, numbers: list[bytes]) -> NDArray[np.intp]:
@@ -177,17 +197,6 @@ class Lexicon:
                     self._hit_bytes += len(words) + _BYTES_FOR_AN_ENTRY
             while self._hit_bytes > MAX_HIT_BYTES:
                 self._hit_bytes -= len(self._hits.popitem(last=False)[1]) + _BYTES_FOR_AN_ENTRY
-
-    def _grown(self, name: Hashable, analyse: Analysis) -> _Column:
-        with self._lock:
-            old = self._columns.get(name)
-            values, filled = (old.values, old.filled) if old else (analyse([]), np.zeros(0, bool))
-            return self._add_column(name, _Column(values, filled, max(len(self.words), len(filled))))
-
-    def _add_column(self, name: Hashable, column: _Column) -> _Column:
-        self._columns[name] = column
-        self._column_bytes = sum(each.values.nbytes for each in self._columns.values())
-        return column
 
 
 def _unpack(packed: Iterable[bytes]) -> NDArray[np.intp]:
