@@ -49,7 +49,7 @@ class _Column:
 
     def add(self, words: NDArray[np.intp], values: NDArray[Any]) -> None:
         is_new = self.rows[words] == 0  # another thread may have been quicker
-        first, self._used = self._used, self._used + np.count_nonzero(is_new)
+        first, self._used = self._used, self._used + int(is_new.sum())
         # Readers take no lock, so a value is in place before a row points to it.
         values.compress(is_new, axis=0, out=self.values[first : self._used])
         self.rows[words[is_new]] = np.arange(first, self._used)

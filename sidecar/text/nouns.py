@@ -29,10 +29,11 @@ def favour_nouns(tokens: Tokens) -> Tokens:
     else:
         return tokens
     # A hit with few such marks is in another language, or was typed in lower case.
-    marks = np.bincount(tokens.hits, is_marked, tokens.hit_count)
+    marks = np.bincount(tokens.hits.compress(is_marked), minlength=tokens.hit_count)
     is_prose = (lengths >= TOKENS_OF_PROSE) & (marks >= _LEAST_MARKS * lengths)
     is_other = is_prose.repeat(lengths) & ~(is_noun | tokens.in_title)
-    grades = np.where(is_other & (tokens.grades == Grade.CONTENT), np.uint8(Grade.WEAK), tokens.grades)
+    grades = tokens.grades.copy()
+    grades[(is_other & (grades == Grade.CONTENT)).nonzero()] = Grade.WEAK
     return replace(tokens, grades=grades)
 
 

@@ -12,6 +12,7 @@ from sidecar.text.languages.codes import script_of, word_list
 from sidecar.text.languages.stemming import stems
 
 PARTS_PER_WORD = 3
+WELL_STEMMED = frozenset(["en", "es", "fr", "it", "pt"])  # and write few compounds, so parts add only noise
 
 
 class Grade:
@@ -48,7 +49,6 @@ _VERBS = {
 # In letters, of a word from a public list; elsewhere 4. Scripts without vowels have shorter words.
 _LONGEST_STOP_WORD = {"ar": 2, "fa": 2, "he": 2, "th": 40}
 _OPENING_LENGTHS = (4, 6)
-_WELL_STEMMED = frozenset(["en", "es", "fr", "it", "pt"])  # and write few compounds, so parts add only noise
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Language:
         """Pieces that related words share where no stemmer finds them: characters, or the opening letters."""
         if script_of(folded) == "Han":
             return list(folded[-PARTS_PER_WORD:])
-        if self.code in _WELL_STEMMED:
+        if self.code in WELL_STEMMED:
             return []
         # Hebrew and Arabic words open with an article or a preposition.
         word = self.stems([folded])[0] if self.code in ("he", "ar") else folded.replace("ı", "i")

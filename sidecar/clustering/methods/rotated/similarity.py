@@ -12,6 +12,7 @@ from sidecar.clustering.methods.grouping import CountedHits
 from sidecar.clustering.terms.counts import TermCounts, Vocabulary, count_parts
 from sidecar.clustering.terms.embeddings import SCALE, centred, common_part, pool_words, rounded
 from sidecar.deadline import check_time
+from sidecar.text.languages.language import WELL_STEMMED
 from sidecar.text.vectors import WordVectors
 
 IDF_POWER = 0.65  # below 1, since the words of a large topic are common too
@@ -140,7 +141,6 @@ def compare_sample(
 
 
 def _kinds_of_term(hits: CountedHits) -> list[TermCounts]:
-    # English stems well enough without parts.
-    if hits.tokens.languages[0] == "en":
+    if hits.tokens.languages[0] in WELL_STEMMED:
         return [hits.words]
     return [hits.words, count_parts(hits.tokens, hits.words)]
