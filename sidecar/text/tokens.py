@@ -64,7 +64,7 @@ class Tokens(Struct, frozen=True):
 
     def written(self, start: int, length: int = 1) -> str:
         """The phrase that begins at this token, as its hit spells it."""
-        return spelt([self.lexicon.words[word] for word in self.words[start : start + length].tolist()])
+        return spelt(map(self.lexicon.words.__getitem__, self.words.data[start : start + length]))
 
     def of_hits(self, hits: NDArray[np.intp]) -> "Tokens":
         starts = self.starts[hits]

@@ -7,7 +7,7 @@ only a machine would read: an address, an id, a time stamp or encoded data.
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from operator import methodcaller
 
 import regex
@@ -107,10 +107,10 @@ def split_chunk(chunk: str) -> list[str]:
     return [word for part in normal.split() for word in _words_of_any_script(part)]
 
 
-def spelt(words: list[str]) -> str:
+def spelt(words: Iterator[str]) -> str:
     """The text that these words were split from."""
-    text = bare(words[0])
-    for word in words[1:]:
+    text = bare(next(words))
+    for word in words:
         text += _SPELT_JOINERS.get(word[0], " " + word[0]) + word[1:]
     return text
 

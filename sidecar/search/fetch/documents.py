@@ -7,6 +7,7 @@ of it. So it is asked for a long opening and no matches, and the passages are ch
 import asyncio
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from sidecar.deadline import check_time
 from sidecar.errors import SidecarError, TooLarge
@@ -32,7 +33,7 @@ class Fetched:
     documents: list[Json]  # one for each hit of the window
     gaps: list[str]
 
-    @property
+    @cached_property
     def identities(self) -> list[Identity]:
         return [hit.identity for hit in self.window.hits]
 

@@ -90,8 +90,8 @@ def excerpt(values: Sequence[str], words: QueryWords, titles: Sequence[str] = ()
     text = _BETWEEN_VALUES.join(map(strip_markup, values)).strip()
     places = words.places(text) if words and not _has_one_subject(text, titles) else []
     spans = _passages(places) if places else [(0, LONG_OPENING if words else OPENING)]
-    pieces = (piece for span in spans for piece in whole_words(text, *span).split(_BETWEEN_VALUES))
-    return Excerpt([piece for piece in pieces if piece], places is None)
+    pieces = [piece for span in spans for piece in whole_words(text, *span).split(_BETWEEN_VALUES) if piece]
+    return Excerpt(pieces, places is None)
 
 
 def _has_one_subject(text: str, titles: Sequence[str]) -> bool:
@@ -112,7 +112,7 @@ def preview(values: Sequence[str], words: QueryWords) -> str:
 def whole_words(text: str, start: int, end: int) -> str:
     """The text between two places, each moved on to the next space if one is near."""
     first = _SPACE.search(text, start, start + _LONGEST_WORD) if start > 0 else None
-    last = _SPACE.search(text, end, end + _LONGEST_WORD)
+    last = _SPACE.search(text, end, end + _LONGEST_WORD) if end < len(text) else None
     if not last and len(text) < end + _LONGEST_WORD:
         end = len(text)
     return text[first.end() if first else max(start, 0) : last.start() if last else end]

@@ -2,51 +2,83 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 
+import numpy as np
+
+from sidecar.clustering.result import OTHER_ID
 from sidecar.errors import OutOfTime
 from sidecar.search.answer.buckets import every_bucket
 from sidecar.search.answer.job import Job
-from sidecar.search.answer.sub_aggregations import Computed
-from sidecar.search.request.matches import with_query
-from sidecar.search.scope.counting import count_in_backend
-from sidecar.search.scope.learning import RuledTopic
+from sidecar.search.request.search import Search
+from sidecar.search.resources.threads import offload
+from sidecar.search.scope import counting
+from sidecar.search.scope.background_sample import (
+    SUBJECT,
+    background_of,
+    held_in_sample,
+    shortlists_by_sample,
+)
+from sidecar.search.scope.learning import RuledTopic, selections
 from sidecar.search.scope.models import Model
-from sidecar.search.scope.sampling import take_census
+from sidecar.search.scope.weights import Held
 
 # The background is counted at the same time as the matches, and the cluster has to do both.
-_EFFORT, _SHORTLIST_EFFORT = 0.5, 0.2
+_EFFORT = 0.5
 
 
 @dataclass(frozen=True)
 class Background:
-    computed: Computed
-    counts: dict[str, int]  # by the id of a topic
+    total: int
+    counted: int  # the documents that were looked at
+    counts: dict[str, int]  # by the id of a topic, and scaled up to the total
+    gaps: tuple[str, ...]
 
     def lift(self, topic_id: str, share: float) -> float:
         """A topic that the background lacks counts as half a counted document, so that its lift is finite."""
-        total = max(self.computed.total, 1)
-        least = 0.5 * total / max(self.computed.counted, 1)
+        total = max(self.total, 1)
+        least = 0.5 * total / max(self.counted, 1)
         return float(f"{share * total / max(self.counts[topic_id], least):.5g}")
 
 
-async def compare(job: Job, model: Model, effort: float = _EFFORT) -> tuple[Background | None, list[str]]:
+async def compare(job: Job, model: Model, *, roughly: bool = False) -> tuple[Background | None, list[str]]:
     """The topics stand without their lift, so a background that takes too long is only a gap to report."""
-    query = job.aggregation.options.background_filter
-    if query is None:
+    if job.aggregation.options.background_filter is None:
         return None, []
-    # As in `significant_terms`, the filter applies to the whole of the indices, not within the query.
-    query = {"query_string": {"query": query}} if isinstance(query, str) else query
-    search = with_query(job.search, {"bool": {"filter": query}})
-    counts_only = replace(job, aggregation=replace(job.aggregation, children={}, pipelines={}))
     try:
-        census = await take_census(job.fetcher, search, "the background")
-        if not census.total:
+        search, total = await background_of(job)
+        if not total:
             return None, ["The topics have no lift, because no document matches [background_filter]."]
-        computed = await count_in_backend(counts_only, model, search, census.total, effort)
+        in_backend, in_sample = (partial(way, job, model, search, total) for way in (_in_backend, _in_sample))
+        if roughly and shortlists_by_sample(job, total):
+            background = await in_sample()
+        else:
+            background = await counting.in_time(job, model, total, in_backend, in_sample, _EFFORT)
     except OutOfTime as error:
         return None, [f"The topics have no lift. {error} Narrow [background_filter]."]
+    return background, list(background.gaps)
+
+
+async def _in_backend(job: Job, model: Model, search: Search, total: int) -> Background:
+    counts_only = replace(job, aggregation=replace(job.aggregation, children={}, pipelines={}))
+    computed = await counting.count_in_backend(counts_only, model, search, total, _EFFORT)
     counts = {bucket.id: bucket.doc_count for bucket in every_bucket(computed.buckets)}
-    return Background(computed, counts), list(computed.gaps)
+    return Background(computed.total, computed.counted, counts, computed.gaps)
+
+
+async def _in_sample(job: Job, model: Model, search: Search, total: int) -> Background:
+    """It asks for all of the model's entries, so the shortlist and the counts after it share one answer."""
+    sample, held = await held_in_sample(job, search, model.entries, model.fields)
+    counts = await offload(_selected_counts, model, held)
+    scaled = {id_: round(count * total / max(len(held), 1)) for id_, count in counts.items()}
+    return Background(total, len(held), scaled, tuple(sample.coverage.gaps(SUBJECT)))
+
+
+def _selected_counts(model: Model, held: Held) -> dict[str, int]:
+    counts, is_other = {}, np.ones(len(held), bool)
+    for topic, selected, _ in selections(model.topics, model.entries, held):
+        counts[topic.id], is_other[selected] = len(selected), False
+    return counts | {OTHER_ID: int(is_other.sum())}
 
 
 async def shortlisted(job: Job, model: Model) -> Model:
@@ -56,7 +88,7 @@ async def shortlisted(job: Job, model: Model) -> Model:
     if len(candidates) > len(topics) or len(topics) > options.size:
         # Buckets are told apart by their labels, which subtopics of different topics may share.
         flat = replace(model, topics=[replace(each, label=each.id, subtopics=[]) for each in candidates])
-        if background := (await compare(job, flat, _SHORTLIST_EFFORT))[0]:
+        if background := (await compare(job, flat, roughly=True))[0]:
             topics = _most_risen(model, background)
     kept = [each if options.depth > 1 else replace(each, subtopics=[]) for each in topics[: options.size]]
     return replace(model, topics=kept)

@@ -1,7 +1,9 @@
 """Counting the matches of each topic: all of them if time allows, and otherwise a random share."""
 
+from collections.abc import Callable, Coroutine
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from sidecar.search.answer.job import Job
 from sidecar.search.answer.sub_aggregations import Computed
 from sidecar.search.fetch.hits import selecting
 from sidecar.search.request.search import Search
+from sidecar.search.resources.threads import Outcome
 from sidecar.search.scope.estimates import estimated
 from sidecar.search.scope.learning import RuledTopic
 from sidecar.search.scope.models import Model
@@ -26,24 +29,34 @@ _COUNTED_FOR_AN_ESTIMATE = 5_000
 _ESTIMATE_PER_LOOKUP = 2  # an estimate takes about twice as long as finding the words in the sample did
 _PATIENCE = (0.5, 0.8)  # see `Fetcher.with_fallback`
 
+Way = Callable[[], Coroutine[Any, Any, Outcome]]
+
 
 async def count(job: Job, model: Model, matches: Search, total: int) -> Computed:
     """The buckets, each with its own rule as its filter."""
-    budget = job.fetcher.budget
-    is_large = total > _COUNTED_EXACTLY * budget.seconds
-    if is_large and _ESTIMATE_PER_LOOKUP * model.lookup_seconds > budget.left:
-        return await _count_in_sample(job, model, matches, total)
+    in_backend = partial(count_in_backend, job, model, matches, total)
+    return await in_time(job, model, total, in_backend, partial(_count_in_sample, job, model, matches, total))
 
-    in_sample = partial(_count_in_sample, job, model, matches, total)
-    return await job.fetcher.with_fallback(count_in_backend(job, model, matches, total), in_sample, _PATIENCE)
+
+def _is_exact(job: Job, total: int, effort: float = 1) -> bool:
+    """Whether so many documents are all counted. `effort` is a share of the usual limit."""
+    return total <= _COUNTED_EXACTLY * job.fetcher.budget.seconds * effort
+
+
+async def in_time(
+    job: Job, model: Model, total: int, in_backend: Way[Outcome], in_sample: Way[Outcome], effort: float = 1
+) -> Outcome:
+    """Count in the backend if time allows. A count that cannot end in time is not even sent."""
+    if _is_exact(job, total, effort) or _ESTIMATE_PER_LOOKUP * model.lookup_seconds < job.fetcher.budget.left:
+        return await job.fetcher.with_fallback(in_backend(), in_sample, _PATIENCE)
+    return await in_sample()
 
 
 async def count_in_backend(
     job: Job, model: Model, matches: Search, total: int, effort: float = 1
 ) -> Computed:
-    """`effort` is the share of the usual number of matches that may be counted."""
     buckets, seconds = _with_rules(model), job.fetcher.budget.seconds * effort
-    if total <= _COUNTED_EXACTLY * seconds:
+    if _is_exact(job, total, effort):
         return await sub_aggregations.count(job, matches, matches.body["query"], buckets)
     # Rounded, so that a few more matches leave the same ones drawn.
     share = float(f"{_COUNTED_FOR_AN_ESTIMATE * seconds / total:.1e}")

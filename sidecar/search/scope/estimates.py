@@ -14,7 +14,7 @@ from sidecar.search.answer.sub_aggregations import Computed
 from sidecar.search.request.aggregation import Aggregation
 from sidecar.search.rewriting.aggregations import children_of
 from sidecar.search.rewriting.order import untyped
-from sidecar.search.wire.jsontext import Json, encode, members
+from sidecar.search.wire.jsontext import Json, elements, encode, members
 
 _STANDARD_ERRORS = 3
 _COUNTS = ("doc_count", "sum_other_doc_count", "doc_count_error_upper_bound")
@@ -39,8 +39,6 @@ _UNSCALABLE = {
     "bucket_script", "bucket_selector", "moving_fn", "cumulative_cardinality", "extended_stats_bucket",
     "percentiles_bucket",
 }  # fmt: skip
-
-_ITEMS = msgspec.json.Decoder(list[Raw])
 
 
 def estimated(computed: Computed, aggregation: Aggregation, total: int, *, typed: bool) -> Computed:
@@ -96,7 +94,7 @@ class _Scale:
                 node.pop(f"{key}_as_string", None)
         if buckets := bytes(node.get("buckets", b"")):
             if buckets.startswith(b"["):
-                node["buckets"] = [self._node(each, (), children) for each in _ITEMS.decode(buckets)]
+                node["buckets"] = [self._node(each, (), children) for each in elements(buckets)]
             else:
                 node["buckets"] = {k: self._node(each, (), children) for k, each in members(buckets).items()}
         return Raw(encode(node))

@@ -79,7 +79,7 @@ def weigh(
     ruled = []
     for each in drafts:
         check_time()
-        topic, belongs = each.topic, np.isin(among, each.topic.members)
+        topic, belongs = each.topic, np.bincount(each.topic.members, minlength=len(held))[among] > 0
         rule = fit_rule(level, level_held, [level.index(entry) for entry in each.entries], belongs, rivals)
         selected = margins(rule, level, level_held) >= 0
         if 2 * np.sum(selected & belongs) > _LEAST_AGREEMENT * (selected.sum() + len(topic.members)):
@@ -114,17 +114,18 @@ def ruled_entries(topics: Sequence[RuledTopic]) -> list[str]:
 def memberships(topics: Sequence[RuledTopic], entries: list[str], held: Held) -> list[list[Membership]]:
     """The topics whose queries select each document, parents before their subtopics."""
     found: list[list[Membership]] = [[] for _ in held]
-    for document, membership in _selected(topics, entries, held, np.ones(len(held), bool)):
-        found[document].append(membership)
+    for topic, selected, above in selections(topics, entries, held):
+        for document, margin in zip(selected.tolist(), above.tolist(), strict=True):
+            found[document].append(Membership(topic.id, topic.label, chance(margin)))
     return found
 
 
-def _selected(
-    topics: Sequence[RuledTopic], entries: list[str], held: Held, in_parent: NDArray[np.bool_]
-) -> Iterator[tuple[int, Membership]]:
+def selections(
+    topics: Sequence[RuledTopic], entries: list[str], held: Held, in_parent: NDArray[np.bool_] | bool = True
+) -> Iterator[tuple[RuledTopic, NDArray[np.intp], NDArray[np.intp]]]:
+    """Each topic before its subtopics, with the documents that its query selects, and their margins."""
     for topic in topics:
         above = margins(topic.rule, entries, held)
         selected = in_parent & (above >= 0)
-        for document in selected.nonzero()[0].tolist():
-            yield document, Membership(topic.id, topic.label, chance(above[document]))
-        yield from _selected(topic.subtopics, entries, held, selected)
+        yield topic, selected.nonzero()[0], above[selected]
+        yield from selections(topic.subtopics, entries, held, selected)

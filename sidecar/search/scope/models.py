@@ -29,6 +29,7 @@ from sidecar.search.options import SearchOptions
 from sidecar.search.request.search import Search
 from sidecar.search.resources.threads import offload
 from sidecar.search.scope import learning
+from sidecar.search.scope.background_sample import look_ahead
 from sidecar.search.scope.learning import Draft, RuledTopic
 from sidecar.search.scope.rules import TextField
 from sidecar.search.scope.sampling import Census, entries_held, sample_body, thinned
@@ -56,6 +57,7 @@ class Model:
     topics: list[RuledTopic]
     # By the id of a topic, its larger subtopics with rules that stand alone. Only for `order: lift`.
     promotable: dict[str, list[RuledTopic]]
+    entries: list[str]  # all that the rules were chosen from
     fields: list[TextField]  # those that the rules search
     sample: list[Identity]
     report: Json  # for `meta.shoc`
@@ -67,7 +69,8 @@ class Model:
     def size(self) -> int:
         """Roughly the memory that it holds."""
         cells = 500 * len(self.sample) * ("map" in self.report)
-        return 150_000 + cells + sum(250 + len(hit.id) + len(hit.routing or "") for hit in self.sample)
+        hits = sum(250 + len(hit.id) + len(hit.routing or "") for hit in self.sample)
+        return 400 * len(self.entries) + cells + hits
 
 
 class _Remembered(NamedTuple):
@@ -166,6 +169,7 @@ class Models:
 
         searched = _text_fields(fields)
         entries = learning.drafted_entries(drafts)
+        job.fetcher.start(look_ahead(job, entries, searched))
         subject, started = "the words of the sample", time.monotonic()
         held = await entries_held(job.fetcher, job.search, identities, entries, searched, subject)
         seconds = time.monotonic() - started
@@ -179,7 +183,7 @@ class Models:
             name = fields.unsearchable[0]
             gaps.append(f"Some topics could not be counted, because [{name}] is not indexed as text.")
         unsearchable = bool(drafts) and not topics
-        return Model(topics, promotable, searched, identities, report, gaps, seconds, unsearchable)
+        return Model(topics, promotable, entries, searched, identities, report, gaps, seconds, unsearchable)
 
     def _draft(
         self, documents: list[Json], query: str, options: SearchOptions, deadline: float

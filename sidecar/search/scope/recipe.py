@@ -79,8 +79,8 @@ async def _answer(job: Job, model: Model, matches: Search, total: int) -> Topics
     assignments = {hit: [each for each in own if each.id in shown] for hit, own in assignments.items()}
     report = model.report | {"doc_count": computed.total}
     if background:
-        report["bg_count"] = background.computed.total
-    if computed.estimated or (background and background.computed.estimated):
+        report["bg_count"] = background.total
+    if computed.estimated or (background and background.counted < background.total):
         report["estimated"] = True
     if options.rules:
         report["fields"] = msgspec.to_builtins(model.fields)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 import msgspec
 import numpy as np
@@ -92,13 +93,13 @@ async def entries_held(
     subject: str,
 ) -> Held:
     """Ask the backend which of these documents hold which entries."""
-    held = np.zeros((len(identities), len(entries)), bool)
-    if not held.size:
-        return held
+    if not (identities and entries):
+        return np.zeros((len(identities), len(entries)), bool)
     # As the filters of functions, named queries are no clauses, and run only on the hits.
+    columns = {f"{_MARK}{column}": column for column in range(len(entries))}
     named = [
-        {"filter": {"bool": {"filter": holding(entry, fields), "_name": f"{_MARK}{column}"}}, "weight": 1}
-        for column, entry in enumerate(entries)
+        {"filter": {"bool": {"filter": holding(entry, fields), "_name": name}}, "weight": 1}
+        for name, entry in zip(columns, entries, strict=True)
     ]
     body = chosen_hits(search, identities) | {"_source": False}
     body["query"] = {"bool": {"filter": [body["query"], {"function_score": {"functions": named}}]}}
@@ -108,10 +109,11 @@ async def entries_held(
         found = decode_for_reading(answer, _ANSWER)
         if len(found.found.hits) < len(rows) and (gap := next(found.gaps(subject), None)):
             raise BackendError(gap)  # the missing documents would pass for ones without any of the words
+        # A spare row takes any other hit, and a spare column the names that a filtered alias adds.
+        held = np.zeros((len(identities) + 1, len(entries) + 1), bool)
         for hit in found.found.hits:
-            if (row := rows.get(Identity(hit.index, hit.id, hit.routing))) is not None:
-                # A filtered alias may add names of its own.
-                held[row, [int(name[1:]) for name in hit.matched_queries if name[:1] == _MARK]] = True
-        return held
+            row = rows.get(Identity(hit.index, hit.id, hit.routing), -1)
+            held[row].put(list(map(columns.get, hit.matched_queries, repeat(-1))), True)
+        return held[:-1, :-1]
 
     return await fetcher.search(search.lookup, body, subject, read)

@@ -25,7 +25,7 @@ def fit_rule(entries: list[str], held: Held, own: list[int], belongs: NDArray[np
 
     steps = np.rint(weights[:-1] * _STEPS_PER_LOGIT).clip(-MAX_WEIGHT, MAX_WEIGHT).astype(int).tolist()
     words = {entries[column]: step for column, step in zip(columns, steps, strict=True) if step}
-    threshold = math.ceil((_LEAST_LOGIT - weights[-1]) * _STEPS_PER_LOGIT)
+    threshold = math.ceil((_LEAST_LOGIT - weights.item(-1)) * _STEPS_PER_LOGIT)
     # A document with none of the words never belongs, however large the topic.
     return Rule(dict(sorted(words.items(), key=lambda pair: -pair[1])), max(threshold, 1))
 
@@ -44,7 +44,7 @@ def chance(margin: int) -> float:
 
 
 def _against(
-    held: Held, own: list[int], belongs: NDArray[np.bool_], chances: NDArray[np.float64], most: int
+    held: Held, own: list[int], belongs: NDArray[np.bool_], chances: NDArray[np.float32], most: int
 ) -> list[int]:
     """The entries that best explain why documents with the topic's words are not in it: a score test."""
     doubtful = (np.abs(chances - belongs) > 0.02).nonzero()[0]
@@ -55,14 +55,15 @@ def _against(
     return [column for column in (-scores).argsort(kind="stable")[:most].tolist() if scores[column] > 0.5]
 
 
-def _regress(held: Held, belongs: NDArray[np.bool_]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _regress(held: Held, belongs: NDArray[np.bool_]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """The weights with the intercept last, and each document's chance, by Newton's method."""
-    features = np.column_stack([held, np.ones(len(held))])
-    penalty = np.append(np.full(held.shape[1], _PENALTY), 0.01)
-    weights = np.zeros(features.shape[1])
+    features = np.ones((held.shape[1] + 1, len(held)), np.float32)
+    features[:-1] = held.T
+    penalty = np.diag(np.array([_PENALTY] * held.shape[1] + [0.01], np.float32))
+    weights = np.zeros(len(features), np.float32)
     for _ in range(_NEWTON_STEPS):
-        chances = expit(features @ weights)
-        gradient = (belongs - chances) @ features - penalty * weights
-        curvature = (features.T * (chances * (1 - chances))) @ features + np.diag(penalty)
+        chances = expit(weights @ features)
+        gradient = features @ (belongs - chances) - penalty @ weights
+        curvature = (features * (chances * (1 - chances))) @ features.T + penalty
         weights += np.linalg.solve(curvature, gradient)
-    return weights, expit(features @ weights)
+    return weights, expit(weights @ features)

@@ -15,7 +15,7 @@ from sidecar.search.config import SearchConfig
 from sidecar.search.options import SearchOptions
 from sidecar.search.request.aggregation import split
 from sidecar.search.request.recognition import Endpoint
-from sidecar.search.scope import background, counting, models
+from sidecar.search.scope import background, background_sample, counting, models
 from sidecar.search.scope.estimates import estimated
 from sidecar.search.service import SearchService
 from sidecar.search.wire.messages import Reply, Request
@@ -96,10 +96,38 @@ def test_a_background_that_takes_too_long_costs_only_the_lift(backend, library, 
     async def too_slow(*_):
         raise OutOfTime("No time is left.")
 
-    monkeypatch.setattr(background, "count_in_backend", too_slow)
+    monkeypatch.setattr(background, "_in_backend", too_slow)
+    monkeypatch.setattr(background, "_in_sample", too_slow)
     answer = answered(backend, library, with_topics(EVERYTHING, background_filter="*", order="lift", size=2))
     assert ["lift" in bucket["shoc"]["value"] for bucket in topics_of(answer)] == [False] * 3
     assert "no lift" in report_of(answer)["warnings"][0]
+
+
+class Recording(Stalling):
+    sent = None
+
+    async def send(self, request, max_size=None):
+        self.sent.append(request.body or b"")
+        return await super().send(request, max_size)
+
+
+@pytest.mark.parametrize("window_size", [SIZE, 250])
+def test_a_large_background_is_sampled_once_for_the_shortlist_and_the_lift(
+    backend, backend_url, library, monkeypatch, window_size
+):
+    monkeypatch.setattr(background_sample, "_SHORTLISTED_EXACTLY", 0)
+    monkeypatch.setattr(counting, "_PATIENCE", (0, 0))
+    monkeypatch.setattr(Recording, "sent", [])
+    late = {"size": 0, "query": {"range": {"rank": {"gte": 200}}}}
+    asked = with_topics(late, background_filter="*", order="lift", size=3, window_size=window_size)
+    answer = answered(backend, library, asked, Recording)
+
+    assert len(topics_of(answer)) == 3 + 1
+    assert report_of(answer).get("estimated", False) == (window_size < SIZE)
+    for bucket in every_bucket(topics_of(answer)):
+        error = bucket["shoc"]["value"]["bg_count"] - counted(backend_url, library, filter_of(bucket))
+        assert abs(error) <= (SIZE / 8 if window_size < SIZE else 0)
+    assert sum(b'"_name"' in body for body in Recording.sent) == 2  # the matches, and the background
 
 
 def test_a_count_that_cannot_end_in_time_is_not_even_sent(backend, backend_url, library, monkeypatch):
