@@ -46,7 +46,7 @@ class Soak:
         self.outages = []  # [start, end]
         self.outcomes = []  # (kind, outcome, start, end)
         self.acknowledged = set()
-        self.memory = defaultdict(list)  # megabytes each second, by worker
+        self.memory = defaultdict(list)  # megabytes, by worker
         self.indices = [collection.index for collection in collections]
         self.pages = {
             (index, query): page_of(call(backend_url, "POST", f"/{index}/_search", search(query)).json())
@@ -123,7 +123,7 @@ class Soak:
         return True
 
     def watch_memory(self):
-        while not self.stop.wait(1):
+        while not self.stop.wait(0.1):  # often enough to see the peak of one search
             for worker in [] if self.outages and self.outages[-1][1] is None else self.sidecar.workers():
                 self.memory[worker.pid].append(worker.memory_info().rss / MEGABYTE)
 

@@ -9,6 +9,7 @@ from msgspec import Raw
 
 from sidecar.cli.direct import ClientBackend
 from sidecar.errors import OutOfTime
+from sidecar.search.answer import sub_aggregations
 from sidecar.search.answer.buckets import Bucket
 from sidecar.search.answer.sub_aggregations import Computed
 from sidecar.search.config import SearchConfig
@@ -133,7 +134,7 @@ def test_a_large_background_is_sampled_once_for_the_shortlist_and_the_lift(
 def test_a_count_that_cannot_end_in_time_is_not_even_sent(backend, backend_url, library, monkeypatch):
     monkeypatch.setattr(counting, "_COUNTED_EXACTLY", 300 / 60)
     monkeypatch.setattr(counting, "_ESTIMATE_PER_LOOKUP", 1e9)
-    monkeypatch.setattr(counting, "count_in_backend", None)
+    monkeypatch.setattr(sub_aggregations, "count", None)
     answer = answered(backend, library, with_topics(EVERYTHING, CHILDREN, window_size=200))
     assert_close(backend_url, library, answer, SIZE)
 
