@@ -14,9 +14,10 @@ from sidecar.errors import InvalidInput
 from sidecar.ingest.columns import Columns
 from sidecar.ingest.loading.entries import Entry, to_entries
 from sidecar.ingest.loading.loader import Loader, Outcome, existing_fields, extend_mapping
-from sidecar.ingest.loading.mappings import ORIGIN_FIELD, Definitions, field_definitions, new_index_body
+from sidecar.ingest.loading.mappings import Definitions, field_definitions, new_index_body
 from sidecar.ingest.loading.values import Conventions, convert_columns, fraction_faults
 from sidecar.ingest.records import Contents, Rejection
+from sidecar.search.fetch.fields import ORIGIN_FIELD
 
 
 def load(

@@ -31,6 +31,15 @@ def test_a_second_run_changes_only_what_was_edited(load, stored, tickets, write_
     assert stored()["printer0"]["text"] == "Mended"
 
 
+def test_the_name_of_the_file_is_not_taken_for_the_text_of_rows_that_have_only_titles(
+    load, shoc, backend_url, index_name, tickets, write_csv
+):
+    load(write_csv([{"title": row["title"]} for row in tickets], "support tickets.csv"))
+    found = json.loads(shoc("search", index_name, "--json", "--url", backend_url).stdout)
+    read = found["aggregations"]["topics"]["meta"]["shoc"]
+    assert (read["title"], read["highlight"]) == (["title"], [])
+
+
 def test_rows_without_ids_are_neither_doubled_nor_merged(load, stored, write_csv):
     rows = [{"text": "Slow", "cost": "1.50"}, {"text": "Slow", "cost": "1.50"}, {"text": "Loud", "cost": "2"}]
     load(write_csv(rows))

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from sidecar.ingest.client import ENCODER
 from sidecar.ingest.columns import first_text_at, texts_at
-from sidecar.ingest.loading.mappings import ORIGIN_FIELD
 from sidecar.ingest.records import Contents, Rejection
+from sidecar.search.fetch.fields import ORIGIN_FIELD
 
 _MAX_ID_BYTES = 512
 # Exports carry these, and backends refuse them inside a document.

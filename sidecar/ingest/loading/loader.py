@@ -11,8 +11,9 @@ from opensearchpy import OpenSearch, TransportError, helpers
 
 from sidecar.ingest.client import error_reason
 from sidecar.ingest.loading.entries import Entry
-from sidecar.ingest.loading.mappings import ORIGIN_FIELD, Definitions, additions
+from sidecar.ingest.loading.mappings import Definitions, additions
 from sidecar.ingest.records import Rejection
+from sidecar.search.fetch.fields import ORIGIN_FIELD
 
 _BATCH_SIZE = 2_000
 _BATCH_BYTES = 5 * 2**20

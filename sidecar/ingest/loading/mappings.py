@@ -9,9 +9,8 @@ from typing import Any
 from sidecar.ingest.columns import Columns
 from sidecar.ingest.loading.dates import is_iso_date
 from sidecar.ingest.loading.templates import index_body
+from sidecar.search.fetch.fields import ORIGIN_FIELD
 from sidecar.search.wire.dotted_paths import leaves
-
-ORIGIN_FIELD = "loaded_from"
 
 Definitions = dict[str, dict[str, Any]]  # what a mapping says of each field, by its dotted name
 

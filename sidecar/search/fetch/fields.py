@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from sidecar.search.wire.jsontext import Json
 
+ORIGIN_FIELD = "loaded_from"  # in which `shoc index` notes the file that a document came from
+
 # Paths that are plain objects in some indices, each with the indices in which it is nested.
 PartlyNested = tuple[tuple[str, tuple[str, ...]], ...]
 

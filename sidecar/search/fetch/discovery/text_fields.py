@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import regex
 
+from sidecar.search.fetch.fields import ORIGIN_FIELD
 from sidecar.search.wire.dotted_paths import leaves
 from sidecar.search.wire.jsontext import Json
 from sidecar.text.words import UNSPACED
@@ -46,7 +47,7 @@ def profile(source: Json) -> Profile:
         prose={
             path: min(sum(map(len, values)), _JUDGED_LENGTH)
             for path, values in texts.items()
-            if _is_prose(path, values)
+            if path != ORIGIN_FIELD and _is_prose(path, values)
         },
         filled=frozenset(texts),
         lists=frozenset(path for path, values in texts.items() if len(values) > 1),
