@@ -5,7 +5,7 @@ import hashlib
 import logging
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AsyncExitStack, contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -17,12 +17,12 @@ from sidecar.clustering.pipeline import cluster_documents
 from sidecar.clustering.result import Result
 from sidecar.errors import BackendError, InvalidInput, OutOfTime, TooLarge, frames_of
 from sidecar.search.config import MEGABYTE, SearchConfig
-from sidecar.search.resources.memory import MemoryFull, trim
+from sidecar.search.resources.memory import MemoryFull, trim, trim_soon
 from sidecar.search.resources.threads import Outcome, at_native_speed, offload
 
 Documents = Sequence[Mapping[str, Any]]
 
-_CACHE_BYTES = 12 * MEGABYTE  # about a dozen default windows
+_CACHE_BYTES = 10 * MEGABYTE  # about ten default windows
 _LARGE_CONTENT = 1_000_000
 LARGE_SAMPLE = 500
 
@@ -54,8 +54,8 @@ class Clusterer:
         self._config = config
         self._in_flight = 0
         # Threads share one core, so more jobs at once would only fill memory and all finish late.
-        # Large jobs queue apart, where they hold up nothing but each other.
-        self._usual_lanes, self._large_lane = asyncio.Semaphore(2), asyncio.Semaphore(1)
+        # Large jobs take one lane at most, so the other is always there for usual ones.
+        self._lanes, self._large_lane = asyncio.Semaphore(2), asyncio.Semaphore(1)
         self._cache: LRUCache[bytes, _Cached] = LRUCache(_CACHE_BYTES, getsizeof=lambda entry: entry.weight)
 
     @contextmanager
@@ -99,20 +99,21 @@ class Clusterer:
     async def compute(
         self, work: Callable[..., Outcome], *arguments: Any, deadline: float, large: bool = False
     ) -> Outcome:
-        """Run some of the engine in a thread, once the queue for jobs of its size has room."""
-        lanes = self._large_lane if large else self._usual_lanes
-        try:
-            async with asyncio.timeout(deadline - time.monotonic()):
-                await lanes.acquire()
-        except TimeoutError:
-            raise Overloaded from None
-        try:
+        """Run some of the engine in a thread, once it has its turn."""
+        async with AsyncExitStack() as turn:
+            try:
+                async with asyncio.timeout(deadline - time.monotonic()):
+                    for lanes in [self._large_lane, self._lanes] if large else [self._lanes]:
+                        await turn.enter_async_context(lanes)
+            except TimeoutError:
+                raise Overloaded from None
+            turn.callback(
+                trim_soon
+            )  # its arrays leave gaps all over the heap, between those that caches keep
             if large:
-                trim()  # its arrays are too large for the gaps in the heap, and would come on top of them
+                trim()  # these are too large for the gaps, and would come on top of them
             with self._config.observer.timing("cluster"):
                 return await offload(work, *arguments)
-        finally:
-            lanes.release()
 
     def report(self, error: Exception) -> str:
         """Count an answer that goes out without topics, and give the reason that its caller may see."""

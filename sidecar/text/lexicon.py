@@ -21,15 +21,15 @@ from sidecar.text.words import BREAK, DIVIDER, FIELD_END, MAX_WORD_LENGTH, split
 
 DIVIDER_NUMBER, FIELD_END_NUMBER = 1, 2
 MAX_WORDS = 100_000
-MAX_CHUNKS = 80_000
+MAX_CHUNKS = 64_000
 MAX_HIT_BYTES = 12_000_000  # about 11,000 openings of 1,500 characters
-MAX_COLUMN_BYTES = 14_000_000  # mostly vectors, which few words of a long text need
+MAX_COLUMN_BYTES = 10_000_000  # mostly vectors, which few words of a long text need
 
 _BREAKS = [BREAK, DIVIDER, FIELD_END]
 _NUMBER = struct.Struct("i")
 _HITS_KEPT_AT_ONCE = 50
 _BYTES_FOR_AN_ENTRY = 200
-_BATCH = 2_000  # words between two looks at the clock
+_BATCH = 1_000  # words between two looks at the clock, and few enough that their vectors take little room
 
 Analysis = Callable[[list[str]], NDArray[Any]]
 
@@ -48,18 +48,22 @@ class _Column:
         return int(self.rows[:words].nbytes + self.values[: self._used].nbytes)
 
     def add(self, words: NDArray[np.intp], values: NDArray[Any]) -> None:
-        is_new = self.rows[words] == 0  # another thread may have been quicker
-        first, self._used = self._used, self._used + int(is_new.sum())
-        # Readers take no lock, so a value is in place before a row points to it.
-        values.compress(is_new, axis=0, out=self.values[first : self._used])
-        self.rows[words[is_new]] = np.arange(first, self._used)
+        """Those that another thread has added meanwhile are left as they are."""
+        self._append(words, values, np.arange(len(words)), self.rows[words] == 0)
 
     def copy(self, kept: NDArray[np.intp], words: int) -> "_Column":
         """With room for so many `words`, in which the `kept` ones are numbered from 0."""
         copy, rows = _Column(self.values, words), self.rows[kept[kept < len(self.rows)]]
-        known = rows.nonzero()[0]
-        copy.add(known, self.values.take(rows[known], axis=0))
+        copy._append(np.arange(len(rows)), self.values, rows, rows > 1)
         return copy
+
+    def _append(
+        self, words: NDArray[np.intp], source: NDArray[Any], rows: NDArray[Any], chosen: NDArray[np.bool_]
+    ) -> None:
+        first, self._used = self._used, self._used + int(chosen.sum())
+        # Readers take no lock, so a value is in place before a row points to it. "clip" spares a buffer.
+        source.take(rows[chosen], axis=0, out=self.values[first : self._used], mode="clip")
+        self.rows[words[chosen]] = np.arange(first, self._used)
 
 
 class _Chunks(dict[bytes, bytes]):
@@ -93,12 +97,6 @@ class Lexicon:
         self._hit_bytes = 0
         self._lock = threading.Lock()
         self.numbers_of(_BREAKS)
-
-    @property
-    def is_full(self) -> bool:
-        with self._lock:
-            column_bytes = sum(column.size(len(self.words)) for column in self._columns.values())
-        return len(self._numbers) > MAX_WORDS or column_bytes > MAX_COLUMN_BYTES
 
     def read(self, hits: Sequence[tuple[str, str]]) -> NDArray[np.intp]:
         """The words of each title and snippet after cleaning, with FIELD_END after each."""
@@ -146,16 +144,27 @@ class Lexicon:
             rows = column.rows.take(words)
         return column.values.take(rows, axis=0)
 
-    def newer_half(self) -> "Lexicon":
+    def with_room(self) -> "Lexicon":
+        """Facts are quick to work out again, so the largest go first. Only too many words cost it hits."""
+        with self._lock:
+            sizes = {name: column.size(len(self.words)) for name, column in self._columns.items()}
+            while sum(sizes.values()) > MAX_COLUMN_BYTES:
+                largest = max(sizes, key=sizes.__getitem__)
+                del sizes[largest], self._columns[largest]
+        return self._newer_half() if len(self._numbers) > MAX_WORDS else self
+
+    def _newer_half(self) -> "Lexicon":
         """A lexicon of the hits that were read last, and all that is known of their words."""
         with self._lock:
             hits, columns = list(self._hits.items()), dict(self._columns)
+            # Calls under way keep this lexicon, and can do without these.
+            self._hits, self._hit_bytes, self._chunks = OrderedDict(), 0, _Chunks(self._numbers.__getitem__)
         is_kept, first = np.arange(len(self.words)) < len(_BREAKS), len(hits)
         while first > 0:
             batch = hits[max(first - _HITS_KEPT_AT_ONCE, 0) : first]
             words = _unpack(words for _, words in batch)
             kept_count = np.count_nonzero(is_kept) + len(self.distinct(words[~is_kept[words]]))
-            if 2 * kept_count > min(len(is_kept), MAX_WORDS):
+            if 2 * kept_count > MAX_WORDS:
                 break
             is_kept[words], first = True, first - len(batch)
 
@@ -211,6 +220,5 @@ def shared_lexicon() -> Lexicon:
     """A full lexicon gives way to its newer half. Calls under way keep theirs until they end."""
     global _shared
     with _renewal:
-        if _shared.is_full:
-            _shared = _shared.newer_half()
+        _shared = _shared.with_room()
         return _shared

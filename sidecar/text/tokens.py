@@ -24,7 +24,7 @@ TOKENS_OF_PROSE = 80  # a hit with fewer is a title, a snippet or a short messag
 class TokenVectors(NamedTuple):
     """A token's vector is its row of the table times its scale. The longer it is, the more the word says."""
 
-    table: NDArray[np.float32]  # (distinct words, dimensions) in no fixed order
+    table: NDArray[np.int8]  # (distinct words, dimensions) in no fixed order
     rows: NDArray[np.intp]  # (tokens,)
     scales: NDArray[np.float32]  # (tokens,)
 
@@ -55,7 +55,7 @@ class Tokens(Struct, frozen=True):
         rows[distinct] = np.arange(len(distinct))
         packed = self.lexicon.column(model, distinct, lambda new: model.packed(list(map(bare, new))))
         rows = rows.take(words)
-        return TokenVectors(packed["steps"].astype(np.float32), rows, packed["scale"].take(rows))
+        return TokenVectors(packed["steps"], rows, packed["scale"].take(rows))
 
     def parts(self, positions: NDArray[np.intp]) -> NDArray[np.uint64]:
         """(positions, PARTS_PER_WORD) keys of pieces that related words share, padded with 0."""

@@ -1,6 +1,7 @@
 """Static word vectors: a table of sub-word rows, mapped from disk so that workers share its memory."""
 
 import json
+import threading
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.metadata import PackageNotFoundError, distribution
@@ -22,6 +23,8 @@ _FILES = ["model.safetensors", "tokenizer.json"]
 _NUMBER_TYPES = {"F16": "<f2", "F32": "<f4", "F64": "<f8", "I8": "i1", "I32": "<i4", "I64": "<i8"}
 _MOST_DIMENSIONS = 256
 _ENGLISH_DIMENSIONS = 192  # the table's other 64 find no better topics
+
+_encoding = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +68,9 @@ class WordVectors:
 
     def embed(self, words: list[str]) -> NDArray[np.float32]:
         """(words, dimensions). The length of a vector says how much its word says."""
-        # `encode_batch` would start threads, which no forked worker inherits.
-        pieces = [self.tokenizer.encode(word, add_special_tokens=False).ids for word in words]
+        # The tokenizer keeps a cache of 7 MB for each thread that it ever serves at once.
+        with _encoding:
+            pieces = [self.tokenizer.encode(word, add_special_tokens=False).ids for word in words]
         ids = np.fromiter(chain.from_iterable(pieces), np.intp)
         table = self.table[ids if self.rows is None else self.rows[ids]].astype(np.float32)
         weights = (

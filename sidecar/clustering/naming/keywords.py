@@ -67,7 +67,8 @@ def weighed_by_meaning(
     """Favours words near the meaning of their whole group, as no passing name is, and specific words."""
     if not len(keywords.words):
         return keywords
-    table, rows, scales = tokens.vectors(keywords.positions, model)
+    steps, rows, scales = tokens.vectors(keywords.positions, model)
+    table = steps.astype(np.float32)
     lengths = np.sqrt(np.vecdot(table, table))[rows] + 1e-9
     cosines = (table @ unit_rows(centres).T)[rows, keywords.groups[keywords.owners]] / lengths
     nearness = np.maximum(keywords.means(cosines) + NEARNESS_FLOOR, 0.05)

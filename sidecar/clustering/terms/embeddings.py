@@ -13,6 +13,7 @@ from sidecar.text.vectors import WordVectors
 SCALE = 2048
 _WEIGHT_BY_SHARING = np.array([0.5, 1], np.float32)  # a word that no other hit has counts half
 OPENING_TOKENS = 40  # past these a hit has words enough, and its unshared ones are not worth a vector
+_BLOCK_CELLS = 750_000  # of the table as floats, which for a large sample would be its largest array
 _PROBES = 32
 _USUAL_COSINE = 0.06  # of unrelated texts
 _EXCESS_FACTOR = 7.0
@@ -28,8 +29,9 @@ def pool_words(
     weights = np.sqrt(words.counts[cells]) * scales * _WEIGHT_BY_SHARING.take(is_shared[cells])
     # The product of a COO matrix adds in the order of its cells, which no cache has a say in.
     matrix = coo_array((weights, (words.hits[cells], rows)), (tokens.hit_count, len(table)))
-    pooled: NDArray[np.float32] = matrix @ table
-    return pooled
+    step = max(_BLOCK_CELLS // max(len(table), 1), 1)
+    blocks = (table[:, first : first + step].astype(np.float32) for first in range(0, model.dimensions, step))
+    return np.concatenate([matrix @ block for block in blocks], axis=1)
 
 
 def common_part(embeddings: NDArray[np.float32]) -> NDArray[np.float32] | None:

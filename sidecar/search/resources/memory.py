@@ -46,16 +46,19 @@ class Memory:
         self.capacity = capacity
         self.held = 0
         self.lock = threading.Lock()  # bodies are parsed in threads
-        self._trim_due = False
+        self._trim_due = self._collection_due = False
 
-    def trim_soon(self) -> None:
-        """At most once a second, since it holds the event loop up for some milliseconds."""
+    def trim_soon(self, *, collect: bool) -> None:
+        """At most once a second, since it holds the event loop up: ten times longer if it must `collect`."""
+        self._collection_due |= collect
         if not self._trim_due:
             self._trim_due = True
             asyncio.get_running_loop().call_later(1, self._trim)
 
     def _trim(self) -> None:
-        self._trim_due = False
+        if self._collection_due:
+            gc.collect()
+        self._trim_due = self._collection_due = False
         trim()
 
 
@@ -64,7 +67,7 @@ class Account:
 
     def __init__(self, memory: Memory) -> None:
         self.releases: list[Callable[[], None]] = []
-        self._memory = memory
+        self.memory = memory
         self._free: float = FREE_BYTES
         self._counted = 0
 
@@ -73,18 +76,18 @@ class Account:
 
     def __exit__(self, *_: object) -> None:
         _account.reset(self._token)
-        with self._memory.lock:
-            crowded = self._memory.held > _MUCH
-            self._memory.held -= self._counted
+        with self.memory.lock:
+            crowded = self.memory.held > _MUCH
+            self.memory.held -= self._counted
             self._counted, counted = 0, self._counted
             self._free = math.inf  # a task may outlive its request, and nothing would give back what it held
         for release in self.releases:
             release()
         if crowded and counted:
-            self._memory.trim_soon()
+            self.memory.trim_soon(collect=True)
 
     def hold(self, size: int, use: Use) -> None:
-        memory = self._memory
+        memory = self.memory
         with memory.lock:
             if size <= self._free:
                 self._free -= size
@@ -97,10 +100,10 @@ class Account:
             memory.held += counted
 
     def give_back(self, size: int) -> None:
-        with self._memory.lock:
+        with self.memory.lock:
             counted = min(size, self._counted)
             self._counted -= counted
-            self._memory.held -= counted
+            self.memory.held -= counted
 
 
 _account: ContextVar[Account | None] = ContextVar("account", default=None)
@@ -118,6 +121,11 @@ def give_back(size: int) -> None:
         account.give_back(size)
 
 
+def trim_soon() -> None:
+    if account := _account.get():
+        account.memory.trim_soon(collect=False)
+
+
 def when_request_ends(release: Callable[[], None]) -> None:
     account = _account.get()
     assert account is not None
@@ -133,6 +141,5 @@ def drop_locals(error: BaseException | None) -> None:
 
 def trim() -> None:
     """Return freed memory to the system, or a worker would stay as large as it has ever been."""
-    gc.collect()
     if GLIBC:
         GLIBC.malloc_trim(0)
