@@ -17,11 +17,12 @@ from numpy.typing import NDArray
 
 from sidecar.deadline import check_time
 from sidecar.text.cleaning.fields import clean
+from sidecar.text.columns import Column
 from sidecar.text.words import BREAK, DIVIDER, FIELD_END, MAX_WORD_LENGTH, split_chunk
 
 DIVIDER_NUMBER, FIELD_END_NUMBER = 1, 2
-MAX_WORDS = 100_000
-MAX_CHUNKS = 64_000
+MAX_WORDS = 90_000
+MAX_CHUNKS = 50_000
 MAX_HIT_BYTES = 12_000_000  # about 11,000 openings of 1,500 characters
 MAX_COLUMN_BYTES = 10_000_000  # mostly vectors, which few words of a long text need
 
@@ -32,38 +33,6 @@ _BYTES_FOR_AN_ENTRY = 200
 _BATCH = 1_000  # words between two looks at the clock, and few enough that their vectors take little room
 
 Analysis = Callable[[list[str]], NDArray[Any]]
-
-
-class _Column:
-    """One fact about some of the words. It is zero for a break."""
-
-    def __init__(self, like: NDArray[Any], words: int) -> None:
-        # Untouched zeros take no memory, so one large step is cheaper than many copies.
-        capacity = max(words, MAX_WORDS) * 5 // 4
-        self.rows = np.zeros(capacity, np.int32)  # each word's row of `values`, or 0 while it has none
-        self.values = np.zeros((capacity, *like.shape[1:]), like.dtype)
-        self.rows[: len(_BREAKS)], self._used = 1, 2
-
-    def size(self, words: int) -> int:
-        return int(self.rows[:words].nbytes + self.values[: self._used].nbytes)
-
-    def add(self, words: NDArray[np.intp], values: NDArray[Any]) -> None:
-        """Those that another thread has added meanwhile are left as they are."""
-        self._append(words, values, np.arange(len(words)), self.rows[words] == 0)
-
-    def copy(self, kept: NDArray[np.intp], words: int) -> "_Column":
-        """With room for so many `words`, in which the `kept` ones are numbered from 0."""
-        copy, rows = _Column(self.values, words), self.rows[kept[kept < len(self.rows)]]
-        copy._append(np.arange(len(rows)), self.values, rows, rows > 1)
-        return copy
-
-    def _append(
-        self, words: NDArray[np.intp], source: NDArray[Any], rows: NDArray[Any], chosen: NDArray[np.bool_]
-    ) -> None:
-        first, self._used = self._used, self._used + int(chosen.sum())
-        # Readers take no lock, so a value is in place before a row points to it. "clip" spares a buffer.
-        source.take(rows[chosen], axis=0, out=self.values[first : self._used], mode="clip")
-        self.rows[words[chosen]] = np.arange(first, self._used)
 
 
 class _Chunks(dict[bytes, bytes]):
@@ -81,8 +50,9 @@ class _Chunks(dict[bytes, bytes]):
 
     def make_room(self) -> None:
         """The chunks that were met first stay, since they are the common ones."""
-        for _ in range(len(self) - MAX_CHUNKS // 2 if len(self) > MAX_CHUNKS else 0):
-            self.popitem()
+        if len(self) > MAX_CHUNKS:
+            while len(self) > MAX_CHUNKS // 2:
+                self.popitem()
 
 
 class Lexicon:
@@ -91,7 +61,7 @@ class Lexicon:
         # A new word gets the next number, as four bytes, which join quicker than integers do.
         self._numbers: dict[str, bytes] = defaultdict(map(_NUMBER.pack, count()).__next__)
         self._chunks = _Chunks(self._numbers.__getitem__)
-        self._columns: dict[Hashable, _Column] = {}
+        self._columns: dict[Hashable, Column] = {}
         # The words of each hit, by Python's salted hash of its text. The one read last comes last.
         self._hits: OrderedDict[int, bytes] = OrderedDict()
         self._hit_bytes = 0
@@ -129,9 +99,7 @@ class Lexicon:
         """A fact about each of these words. `analyse` works it out for new ones."""
         column = self._columns.get(name)
         if column is None or len(column.rows) < len(self.words):
-            with self._lock:
-                old = self._columns.get(name) or _Column(analyse([]), 0)
-                column = self._columns[name] = old.copy(np.arange(len(self.words)), len(self.words))
+            column = self._grown(name, analyse)
         rows = column.rows.take(words)
         if not rows.all():
             missing = self.distinct(words.compress(rows == 0))
@@ -171,8 +139,20 @@ class Lexicon:
         newer, kept, renumbered = Lexicon(), is_kept.nonzero()[0], (is_kept.cumsum() - 1).astype(np.intc)
         newer.numbers_of([self.words[number] for number in kept.tolist()])
         newer._remember({key: renumbered[_unpack([words])].tobytes() for key, words in hits[first:]})
-        newer._columns = {name: column.copy(kept, len(kept)) for name, column in columns.items()}
+        newer._columns = {name: column.renumbered(kept, newer._capacity) for name, column in columns.items()}
         return newer
+
+    @property
+    def _capacity(self) -> int:
+        return max(len(self.words), MAX_WORDS) * 5 // 4
+
+    def _grown(self, name: Hashable, analyse: Analysis) -> Column:
+        with self._lock:
+            if old := self._columns.get(name):
+                self._columns[name] = old.renumbered(np.arange(len(self.words)), self._capacity)
+            else:
+                self._columns[name] = Column(analyse([]), self._capacity, len(_BREAKS))
+            return self._columns[name]
 
     def _split(self, texts: Iterable[str]) -> bytes:
         check_time()

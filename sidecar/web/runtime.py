@@ -19,7 +19,7 @@ _RECURSION_LIMIT = 2_500
 _MALLOC_SETTINGS = {
     -8: 1,  # M_ARENA_MAX
     -3: 2 << 20,  # M_MMAP_THRESHOLD
-    -1: 12 << 20,  # M_TRIM_THRESHOLD
+    -1: 8 << 20,  # M_TRIM_THRESHOLD
 }
 
 
