@@ -107,11 +107,10 @@ class Clusterer:
                         await turn.enter_async_context(lanes)
             except TimeoutError:
                 raise Overloaded from None
-            turn.callback(
-                trim_soon
-            )  # its arrays leave gaps all over the heap, between those that caches keep
+            # The engine's arrays leave gaps all over the heap, between those that the caches keep.
+            turn.callback(trim_soon)
             if large:
-                trim()  # these are too large for the gaps, and would come on top of them
+                trim()  # a large job's do not fit in the gaps, and would come on top of them
             with self._config.observer.timing("cluster"):
                 return await offload(work, *arguments)
 
