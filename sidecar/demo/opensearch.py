@@ -20,6 +20,8 @@ SETTINGS = {
     "discovery.type": "single-node",
     # Otherwise a disk that is 90% full, however large, blocks new indices.
     "cluster.routing.allocation.disk.threshold_enabled": "false",
+    # Otherwise garbage that the small heap has not yet collected counts as used, and requests get a 429.
+    "indices.breaker.total.use_real_memory": "false",
 }
 
 
