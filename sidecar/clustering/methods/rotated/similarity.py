@@ -27,7 +27,8 @@ MOST_SHARED_WORDS = 9.0
 SHORT_TEXT_WORDS = 16.0
 LONG_TEXT_WORDS = 100  # longer texts count as this long, or the two rules above would leave nothing of them
 _BLOCK_CELLS = 250_000  # few enough to stay in the processor's cache
-_BLOCK_TERM_CELLS = 1_000_000  # of a block's terms as a dense matrix
+_BLOCK_TERM_CELLS = 500_000  # of a block's terms as a dense matrix. A larger one would need fresh pages
+_LEAST_BLOCK = 16  # hits
 
 
 class Features(Struct, frozen=True):
@@ -119,7 +120,8 @@ class Similarity(Struct, frozen=True):
         return similarities
 
     def _blocks(self, hit_count: int) -> list[tuple[int, int]]:
-        step = max(min(_BLOCK_CELLS // len(self.sample), _BLOCK_TERM_CELLS // len(self.space.idf)), 1)
+        fitting = min(_BLOCK_CELLS // len(self.sample), _BLOCK_TERM_CELLS // len(self.space.idf))
+        step = max(fitting, _LEAST_BLOCK)
         return [(start, start + step) for start in range(0, hit_count, step)]
 
 
