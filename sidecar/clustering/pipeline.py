@@ -30,6 +30,10 @@ from sidecar.text.vectors import WordVectors, english_vectors
 
 _MOST_FITS = 3  # when excluded labels keep coming up
 
+# glibc keeps twice as much free memory as the largest block that it has seen freed. Without this one,
+# each call might give its arrays' pages back and fault them in again, for up to a tenth of its time.
+np.empty(12 << 20, np.uint8)
+
 
 def cluster_documents(
     documents: Iterable[Mapping[str, Any]],

@@ -9,7 +9,7 @@ import threading
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import compress, count, islice, repeat
-from operator import not_
+from operator import itemgetter, not_
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ from sidecar.text.words import BREAK, DIVIDER, FIELD_END, MAX_WORD_LENGTH, split
 
 DIVIDER_NUMBER, FIELD_END_NUMBER = 1, 2
 MAX_WORDS = 90_000
-MAX_CHUNKS = 50_000
+MAX_CHUNKS = 100_000
 MAX_HIT_BYTES = 12_000_000  # about 11,000 openings of 1,500 characters
 MAX_COLUMN_BYTES = 10_000_000  # mostly vectors, which few words of a long text need
 
@@ -51,7 +51,7 @@ class _Chunks(dict[bytes, bytes]):
     def make_room(self) -> None:
         """The chunks that were met first stay, since they are the common ones."""
         if len(self) > MAX_CHUNKS:
-            while len(self) > MAX_CHUNKS // 2:
+            while len(self) > MAX_CHUNKS * 3 // 4:
                 self.popitem()
 
 
@@ -160,7 +160,8 @@ class Lexicon:
         chunks = b" \xff ".join([*[text.encode(errors="replace") for text in texts], b""]).split()
         with self._lock:
             self._chunks.make_room()
-            return b"".join(map(self._chunks.__getitem__, chunks))
+            # The empty chunk has no words. Without it, a single chunk would not come in a tuple.
+            return b"".join(itemgetter(b"", *chunks)(self._chunks))
 
     def _listed(self, numbers: list[bytes]) -> NDArray[np.intp]:
         """The numbers as an array, once `words` has caught up with the new ones among them."""

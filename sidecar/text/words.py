@@ -7,8 +7,7 @@ only a machine would read: an address, an id, a time stamp or encoded data.
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
-from operator import methodcaller
+from collections.abc import Iterator
 
 import regex
 from icu4py.breakers import WordBreaker
@@ -87,8 +86,6 @@ _HANGUL_ENDING = regex.compile(
     r"|(\p{Hangul}{3,}?)([이가과로도])"
 )
 
-bare: Callable[[str], str] = methodcaller("lstrip", _JOINERS)  # a word without its joiner
-
 
 def split_chunk(chunk: str) -> list[str]:
     # Most chunks are one word of an alphabet, with perhaps some punctuation around it.
@@ -105,6 +102,11 @@ def split_chunk(chunk: str) -> list[str]:
     check_time()
     normal = unicodedata.normalize("NFKC", _EXCESS_MARKS.sub(r"\1", _INVISIBLE.sub("", chunk)))
     return [word for part in normal.split() for word in _words_of_any_script(part)]
+
+
+def bare(word: str) -> str:
+    """Without its joiner."""
+    return word.lstrip(_JOINERS)
 
 
 def spelt(words: Iterator[str]) -> str:
