@@ -198,12 +198,12 @@ def write_faults(soak, client):
 
 
 def memory_faults(soak):
-    """The first half of each worker's life is its warm-up."""
+    """The first quarter of a worker's life is its warm-up. A median spans many fillings of its caches."""
     for pid, samples in soak.memory.items():
-        half, tenth = len(samples) // 2, max(1, len(samples) // 10)
-        warm, last = median(samples[half : half + tenth]), median(samples[-tenth:])
+        quarter = max(1, len(samples) // 4)
+        warm, last = median(samples[: 2 * quarter][-quarter:]), median(samples[-quarter:])
         print(
-            f"Worker {pid}: {warm:.0f} MB halfway, {last:.0f} MB at its end, {max(samples):.0f} MB at most."
+            f"Worker {pid}: {warm:.0f} MB once warm, {last:.0f} MB at its end, {max(samples):.0f} MB at most."
         )
         if last - warm > MOST_GROWTH_MB or max(samples) > MOST_MEMORY_MB:
             yield f"worker {pid} grew too much"

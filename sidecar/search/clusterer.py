@@ -22,7 +22,7 @@ from sidecar.search.resources.threads import Outcome, at_native_speed, offload
 
 Documents = Sequence[Mapping[str, Any]]
 
-_CACHE_BYTES = 10 * MEGABYTE  # about ten default windows
+_CACHE_BYTES = 8 * MEGABYTE  # about eight default windows
 _LARGE_CONTENT = 1_000_000
 LARGE_SAMPLE = 500
 

@@ -22,8 +22,8 @@ from sidecar.text.words import BREAK, DIVIDER, FIELD_END, MAX_WORD_LENGTH, split
 
 DIVIDER_NUMBER, FIELD_END_NUMBER = 1, 2
 MAX_WORDS = 90_000
-MAX_CHUNKS = 100_000
-MAX_HIT_BYTES = 12_000_000  # about 11,000 openings of 1,500 characters
+MAX_CHUNKS = 90_000
+MAX_HIT_BYTES = 10_000_000  # about 9,000 openings of 1,500 characters
 MAX_COLUMN_BYTES = 10_000_000  # mostly vectors, which few words of a long text need
 
 _BREAKS = [BREAK, DIVIDER, FIELD_END]
@@ -115,11 +115,13 @@ class Lexicon:
     def with_room(self) -> "Lexicon":
         """Facts are quick to work out again, so the largest go first. Only too many words cost it hits."""
         with self._lock:
+            is_full = len(self._numbers) > MAX_WORDS
             sizes = {name: column.size(len(self.words)) for name, column in self._columns.items()}
-            while sum(sizes.values()) > MAX_COLUMN_BYTES:
+            # For a while, a full lexicon and its newer half each hold the columns.
+            while sum(sizes.values()) > MAX_COLUMN_BYTES // (2 if is_full else 1):
                 largest = max(sizes, key=sizes.__getitem__)
                 del sizes[largest], self._columns[largest]
-        return self._newer_half() if len(self._numbers) > MAX_WORDS else self
+        return self._newer_half() if is_full else self
 
     def _newer_half(self) -> "Lexicon":
         """A lexicon of the hits that were read last, and all that is known of their words."""

@@ -40,7 +40,7 @@ from sidecar.text.dictionaries import Dictionaries
 from sidecar.text.tokens import tokenise
 from sidecar.text.vectors import WordVectors
 
-_CACHE_BYTES = 8 * MEGABYTE  # about ten default samples
+_CACHE_BYTES = 6 * MEGABYTE  # about eight default samples
 _MODEL_SECONDS = 3_600  # the same text may come to be indexed with other analysers
 _REMEMBERED_SEARCHES = 1_000
 _REMEMBERED_SECONDS = 600
