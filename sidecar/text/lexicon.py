@@ -21,10 +21,10 @@ from sidecar.text.columns import Column
 from sidecar.text.words import BREAK, DIVIDER, FIELD_END, MAX_WORD_LENGTH, split_chunk
 
 DIVIDER_NUMBER, FIELD_END_NUMBER = 1, 2
-MAX_WORDS = 90_000
-MAX_CHUNKS = 90_000
+MAX_WORDS = 80_000
+MAX_CHUNKS = 80_000
 MAX_HIT_BYTES = 10_000_000  # about 9,000 openings of 1,500 characters
-MAX_COLUMN_BYTES = 10_000_000  # mostly vectors, which few words of a long text need
+MAX_COLUMN_BYTES = 9_000_000  # mostly vectors, which few words of a long text need
 
 _BREAKS = [BREAK, DIVIDER, FIELD_END]
 _NUMBER = struct.Struct("i")

@@ -18,8 +18,8 @@ _RECURSION_LIMIT = 2_500
 # largest arrays that a worker has ever freed.
 _MALLOC_SETTINGS = {
     -8: 1,  # M_ARENA_MAX
-    -3: 3 << 20,  # M_MMAP_THRESHOLD
-    -1: 16 << 20,  # M_TRIM_THRESHOLD
+    -3: 2 << 20,  # M_MMAP_THRESHOLD
+    -1: 12 << 20,  # M_TRIM_THRESHOLD
 }
 
 

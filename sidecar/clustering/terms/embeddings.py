@@ -13,7 +13,7 @@ from sidecar.text.vectors import WordVectors
 SCALE = 2048
 _WEIGHT_BY_SHARING = np.array([0.5, 1], np.float32)  # a word that no other hit has counts half
 OPENING_TOKENS = 40  # past these a hit has words enough, and its unshared ones are not worth a vector
-_BLOCK_CELLS = 750_000  # of the table as floats, which for a large sample would be its largest array
+_BLOCK_CELLS = 500_000  # of the table as floats, which for a large sample would be its largest array
 _PROBES = 32
 _USUAL_COSINE = 0.06  # of unrelated texts
 _EXCESS_FACTOR = 7.0

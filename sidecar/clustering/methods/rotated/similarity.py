@@ -27,7 +27,7 @@ MOST_SHARED_WORDS = 9.0
 SHORT_TEXT_WORDS = 16.0
 LONG_TEXT_WORDS = 100  # longer texts count as this long, or the two rules above would leave nothing of them
 _BLOCK_CELLS = 250_000  # few enough to stay in the processor's cache
-_BLOCK_TERM_CELLS = 750_000  # of a block's terms as a dense matrix. A larger one would need fresh pages
+_BLOCK_TERM_CELLS = 500_000  # of a block's terms as a dense matrix. A larger one would need fresh pages
 _LEAST_BLOCK = 16  # hits
 
 
