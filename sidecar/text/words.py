@@ -34,8 +34,6 @@ _MARKS = "".join(regex.findall(r"\p{M}", "".join(map(chr, range(0x300, 0x3100)))
 _LETTER, _CAPITAL, _VOWEL = rf"[\w\u200d{_MARKS}]", "[A-ZÀ-ÞА-Я]", "[aeiouyhàâéèêîôœ]"
 # Normalising a row of marks takes quadratic time, and no language writes so many on one letter.
 _EXCESS_MARKS = regex.compile(r"([\p{M}\uff9e\uff9f]{8})[\p{M}\uff9e\uff9f]++")
-# All but the composed letters of the Latin, Greek and Cyrillic alphabets, and their usual punctuation.
-_NEEDS_NORMALISING = re.compile(r"[^\0-\x7f«»À-ɏΆ-џ‘’“”„–—]")
 _UNSPACED_TEXT = regex.compile(rf"([{UNSPACED}][{UNSPACED}\p{{M}}]*+)")
 _PIECE = re.compile(
     rf"""
@@ -97,7 +95,7 @@ def split_chunk(chunk: str) -> list[str]:
     if is_plain and len(word) > len("Mrs"):
         before = [BREAK] if opened[: -len(word)].strip(_QUOTES) else []
         return [*before, word, BREAK] if chunk[len(opened) :].strip(_QUOTES) else [*before, word]
-    if not _NEEDS_NORMALISING.search(chunk):
+    if chunk.isascii():
         return _words(chunk)
     check_time()
     normal = unicodedata.normalize("NFKC", _EXCESS_MARKS.sub(r"\1", _INVISIBLE.sub("", chunk)))

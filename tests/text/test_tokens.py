@@ -27,6 +27,7 @@ messy = st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=14).map
     [
         ("C++, C# and .NET on node.js", "C++ . C# and .NET on node.js"),
         ("B-52 F/A-18 e-mail well-known TCP/IP", "B-52 F/A-18 e-mail well known TCP IP"),
+        ("ĳs-baan", "ijs baan"),
         ("List<String> Map<K,V> List<Table>", "List<String> Map<K,V> List<Table>"),
         ("a<b and c>d", "a . b and c . d"),
         ("un<em>believ</em>able <B>x</B>y", "unbelievable xy"),
