@@ -38,7 +38,7 @@ class Boilerplate(Struct, frozen=True):
     def extended(self, runs: Runs, hit_count: int) -> "Boilerplate":
         # Copies count once, or the commonest line of a log would pass for a footer.
         originals = _numbered(_fingerprints(runs, runs.keys, hit_count))
-        hit_count = int(np.count_nonzero(np.bincount(originals)))
+        hit_count = int(originals.max()) + 1
         keys, counts = count_hits(runs.keys, originals[runs.hits])
         # A short run or a title that most hits share may be their largest topic. A sentence is not.
         needed = np.full(_KINDS, max(0.9 * hit_count, _HITS_FOR_A_FOOTER))
@@ -131,4 +131,4 @@ def _fingerprints(runs: Runs, keys: NDArray[np.int64], hit_count: int) -> NDArra
 
 def _numbered(values: NDArray[np.uint64]) -> NDArray[np.intp]:
     """Equal values get the same number."""
-    return np.sort(values).searchsorted(values)
+    return np.unique(values, return_inverse=True)[1]

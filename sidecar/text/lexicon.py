@@ -6,10 +6,8 @@ never decide an order. Keys, which are hashes of the text, do.
 
 import struct
 import threading
-from collections import OrderedDict, defaultdict
+from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from itertools import compress, count, islice, repeat
-from operator import itemgetter, not_
 from typing import Any
 
 import numpy as np
@@ -35,11 +33,23 @@ _BATCH = 1_000  # words between two looks at the clock, and few enough that thei
 Analysis = Callable[[list[str]], NDArray[Any]]
 
 
+class _Numbers(dict[str, bytes]):
+    """Each word's number as four bytes, which join quicker than integers do. A new word gets the next one."""
+
+    def __init__(self) -> None:
+        self.words: list[str] = []
+
+    def __missing__(self, word: str) -> bytes:
+        number = self[word] = _NUMBER.pack(len(self.words))
+        self.words.append(word)
+        return number
+
+
 class _Chunks(dict[bytes, bytes]):
     """The numbers of the words in each chunk of text between spaces."""
 
-    def __init__(self, number_of: Callable[[str], bytes]) -> None:
-        self._number_of = number_of
+    def __init__(self, numbers: _Numbers) -> None:
+        self._number_of = numbers.__getitem__
         self[b"\xff"] = _NUMBER.pack(FIELD_END_NUMBER)
 
     def __missing__(self, chunk: bytes) -> bytes:
@@ -57,37 +67,33 @@ class _Chunks(dict[bytes, bytes]):
 
 class Lexicon:
     def __init__(self) -> None:
-        self.words: list[str] = []
-        # A new word gets the next number, as four bytes, which join quicker than integers do.
-        self._numbers: dict[str, bytes] = defaultdict(map(_NUMBER.pack, count()).__next__)
-        self._chunks = _Chunks(self._numbers.__getitem__)
+        self._numbers = _Numbers()
+        self._chunks = _Chunks(self._numbers)
         self._columns: dict[Hashable, Column] = {}
         # The words of each hit, by Python's salted hash of its text. The one read last comes last.
         self._hits: OrderedDict[int, bytes] = OrderedDict()
         self._hit_bytes = 0
         self._lock = threading.Lock()
+        self.words = self._numbers.words
         self.numbers_of(_BREAKS)
 
     def read(self, hits: Sequence[tuple[str, str]]) -> NDArray[np.intp]:
         """The words of each title and snippet after cleaning, with FIELD_END after each."""
         hashes = list(map(hash, hits))
-        found = self._recall(hashes)
-        unknown = compress(zip(hashes, hits, strict=True), map(not_, found))
+        found = {key: words for key in hashes if (words := self._hits.get(key))}
         # One step for all hits and then the next is a fifth quicker than hit after hit.
-        cleaned = {key: clean(*hit) for key, hit in dict(unknown).items()}
-        new = {key: self._split(fields) for key, fields in cleaned.items()}
-        words = self._listed(list(map(new.get, hashes, found)))
-        self._remember(new)
-        return words
+        cleaned = {key: clean(*hit) for key, hit in zip(hashes, hits, strict=True) if key not in found}
+        found |= {key: self._split(fields) for key, fields in cleaned.items()}
+        self._remember(found)
+        return _unpack(map(found.__getitem__, hashes))
 
     def split(self, texts: list[str]) -> NDArray[np.intp]:
         """The words of each text as it stands, with FIELD_END after each."""
-        return self._listed([self._split(texts)])
+        return _unpack([self._split(texts)])
 
     def numbers_of(self, words: list[str]) -> NDArray[np.intp]:
         with self._lock:
-            numbers = list(map(self._numbers.__getitem__, words))
-        return self._listed(numbers)
+            return _unpack(map(self._numbers.__getitem__, words))
 
     def distinct(self, words: NDArray[np.intp]) -> NDArray[np.intp]:
         """The same as `np.unique`, without a sort."""
@@ -115,7 +121,7 @@ class Lexicon:
     def with_room(self) -> "Lexicon":
         """Facts are quick to work out again, so the largest go first. Only too many words cost it hits."""
         with self._lock:
-            is_full = len(self._numbers) > MAX_WORDS
+            is_full = len(self.words) > MAX_WORDS
             sizes = {name: column.size(len(self.words)) for name, column in self._columns.items()}
             # For a while, a full lexicon and its newer half each hold the columns.
             while sum(sizes.values()) > MAX_COLUMN_BYTES // (2 if is_full else 1):
@@ -128,7 +134,7 @@ class Lexicon:
         with self._lock:
             hits, columns = list(self._hits.items()), dict(self._columns)
             # Calls under way keep this lexicon, and can do without these.
-            self._hits, self._hit_bytes, self._chunks = OrderedDict(), 0, _Chunks(self._numbers.__getitem__)
+            self._hits, self._hit_bytes, self._chunks = OrderedDict(), 0, _Chunks(self._numbers)
         is_kept, first = np.arange(len(self.words)) < len(_BREAKS), len(hits)
         while first > 0:
             batch = hits[max(first - _HITS_KEPT_AT_ONCE, 0) : first]
@@ -162,29 +168,15 @@ class Lexicon:
         chunks = b" \xff ".join([*[text.encode(errors="replace") for text in texts], b""]).split()
         with self._lock:
             self._chunks.make_room()
-            # The empty chunk has no words. Without it, a single chunk would not come in a tuple.
-            return b"".join(itemgetter(b"", *chunks)(self._chunks))
-
-    def _listed(self, numbers: list[bytes]) -> NDArray[np.intp]:
-        """The numbers as an array, once `words` has caught up with the new ones among them."""
-        with self._lock:
-            new = list(islice(reversed(self._numbers), len(self._numbers) - len(self.words)))
-            self.words += reversed(new)
-        return _unpack(numbers)
-
-    def _recall(self, hashes: list[int]) -> list[bytes]:
-        """The words of each hit, or none for an unknown one. The known ones become the newest."""
-        with self._lock:
-            found = list(map(self._hits.get, hashes, repeat(b"")))
-            for key in compress(hashes, found):
-                self._hits.move_to_end(key)
-        return found
+            return b"".join(map(self._chunks.__getitem__, chunks))
 
     def _remember(self, hits: dict[int, bytes]) -> None:
-        """The oldest hits make room for these."""
+        """These become the newest hits, and the oldest ones make room."""
         with self._lock:
             for key, words in hits.items():
-                if key not in self._hits:  # another thread may have read it too
+                if key in self._hits:
+                    self._hits.move_to_end(key)
+                else:
                     self._hits[key] = words
                     self._hit_bytes += len(words) + _BYTES_FOR_AN_ENTRY
             while self._hit_bytes > MAX_HIT_BYTES:

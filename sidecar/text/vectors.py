@@ -68,6 +68,7 @@ class WordVectors:
 
     def embed(self, words: list[str]) -> NDArray[np.float32]:
         """(words, dimensions). The length of a vector says how much its word says."""
+        # `encode_batch` would start threads, which no forked worker inherits.
         # The tokenizer keeps a cache of 7 MB for each thread that it ever serves at once.
         with _encoding:
             pieces = [self.tokenizer.encode(word, add_special_tokens=False).ids for word in words]

@@ -21,8 +21,6 @@ def values_at(value: Any, path: str) -> list[Any]:
     """Every text, number and boolean at one path."""
     found = []
     if isinstance(value, dict):
-        if "." not in path and type(text := value.get(path)) is str:  # as it is for most titles of a window
-            return [text]
         for key, child in value.items():
             if path == key or path.startswith(f"{key}."):
                 found += values_at(child, path[len(key) + 1 :])

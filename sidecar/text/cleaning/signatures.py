@@ -15,7 +15,6 @@ _PHONE_NUMBER = re.compile(r"[0-9+](?:\d\d[-. ]\d{4}|(?<=\+)\d\d[ (])")
 _LAST_WORD_OF_A_SENTENCE = re.compile(r"(?:[^\W\d_A-Z]++[.?!]|.*[。？！])\W*+")
 # A list, a figure or an error message may end a ticket, and is then its subject.
 _SIGN_OF_CONTENT = re.compile(r"[\d:;=•]|[^\W_]{17}|^\s*+[-*] .*\n\s*+[-*] ", re.MULTILINE)
-_ADDRESS_REACH = 25
 _MOST_LINES = 10
 _LONGEST_SIGNATURE = 400
 _LONGEST_LINE = 120
@@ -39,10 +38,10 @@ def without_greeting_and_signature(message: str) -> str:
         message = _DELIMITED.sub("\n\n", message)
     # A disclaimer may follow a signature, so a paragraph that ends in an address counts as an end too.
     kept, start = [], 0
-    for end in map(re.Match.start, _BLANK_LINE.finditer(message)):
-        if has_contact(message[end - _ADDRESS_REACH : end] if end > _ADDRESS_REACH else message[:end]):
-            kept.append(_without_closing(message[start:end]))
-            start = end
+    for blank_line in _BLANK_LINE.finditer(message):
+        if has_contact(message[max(blank_line.start() - 25, 0) : blank_line.start()]):
+            kept.append(_without_closing(message[start : blank_line.start()]))
+            start = blank_line.start()
     return "".join([*kept, _without_closing(message[start:].rstrip())])
 
 
@@ -65,10 +64,8 @@ def without_run_on_signature(message: str, *, is_mail: bool) -> str:
 def _without_closing(message: str) -> str:
     """Drop the lines after the last sentence, if they look like a name or an address."""
     lines = message.rsplit("\n", 2 * _MOST_LINES)
-    last = len(lines) - 1
-    while last >= 0 and not _is_body(lines[last]):
-        last -= 1
-    if last in (-1, len(lines) - 1) or lines[last].rstrip().endswith(":"):
+    last = next((number for number in reversed(range(len(lines))) if _is_body(lines[number])), len(lines))
+    if last + 1 >= len(lines) or lines[last].rstrip().endswith(":"):
         return message
     # The last line of a wrapped sentence is short too.
     while last + 1 < len(lines) and lines[last + 1].strip() and not is_finished(lines[last]):
@@ -88,9 +85,9 @@ def is_finished(text: str) -> bool:
 def _is_body(line: str) -> bool:
     if len(line) > _LONGEST_LINE:
         return True
-    if not (words := line.rsplit(maxsplit=1)):
+    if not line.strip() or has_contact(line):
         return False
-    return bool(_LAST_WORD_OF_A_SENTENCE.fullmatch(words[-1]) or is_prose(line)) and not has_contact(line)
+    return bool(_LAST_WORD_OF_A_SENTENCE.fullmatch(line.rsplit(maxsplit=1)[-1])) or is_prose(line)
 
 
 def has_contact(text: str) -> bool:

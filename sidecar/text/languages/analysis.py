@@ -1,7 +1,7 @@
 """Turn new words into the records that the lexicon keeps of them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import compress, repeat
 from typing import Any
 
 import numpy as np
@@ -34,9 +34,9 @@ class Case:
 
 def analyse(words: list[str], code: str) -> NDArray[Any]:
     records = np.zeros(len(words), ANALYSIS)
-    records["tag"] = np.array(words, "U1") == TAG
+    records["tag"] = [word[0] == TAG for word in words]
     words = list(map(bare, words))
-    records["spelling"] = keys_of(map(str.replace, words, repeat("’"), repeat("'")))
+    records["spelling"] = keys_of([word.replace("’", "'") for word in words])
     for reader, places, own in _readers(words, code):
         folded = reader.fold(own)
         grades = reader.grades(own, folded)
@@ -48,7 +48,10 @@ def analyse(words: list[str], code: str) -> NDArray[Any]:
             ]
         )
         records["grade"][places] = grades
-        records["case"][places] = list(map(_case, own, grades, repeat(reader)))
+        records["case"][places] = [
+            Case.LOWER if word.islower() and len(word) > 1 else _case(word, grade, reader)
+            for word, grade in zip(own, grades, strict=True)
+        ]
     return records
 
 
@@ -63,21 +66,21 @@ def parts_of(words: list[str], code: str) -> NDArray[np.uint64]:
 
 
 def _case(word: str, grade: int, reader: Language) -> int:
-    if word.islower():
-        return Case.LOWER if len(word) > 1 or word in reader.stop_words else Case.LOWER_LETTER
-    if not word.isupper():
-        return Case.LOWER if word == word.lower() else Case.MIXED
-    if len(word) == 1:
-        return Case.UPPER_LETTER
-    may_be_acronym = grade > Grade.STOP or (len(word) <= _LONGEST_ACRONYM and word.isalpha())
-    return Case.UPPER if may_be_acronym else Case.MIXED
+    if word.isupper():
+        if len(word) == 1:
+            return Case.UPPER_LETTER
+        may_be_acronym = grade > Grade.STOP or (len(word) <= _LONGEST_ACRONYM and word.isalpha())
+        return Case.UPPER if may_be_acronym else Case.MIXED
+    if len(word) == 1 and word.islower() and word not in reader.stop_words:
+        return Case.LOWER_LETTER
+    return Case.LOWER if word == word.lower() else Case.MIXED
 
 
 def _readers(words: list[str], code: str) -> Iterator[tuple[Language, NDArray[np.intp], list[str]]]:
     """Which language reads which words, and their places: this one, except for words in another script."""
-    scripts = [None if word.isascii() else script_of(word) for word in words]
-    for script in set(scripts):
+    by_script: defaultdict[str | None, list[int]] = defaultdict(list)
+    for place, word in enumerate(words):
+        by_script[None if word.isascii() else script_of(word)].append(place)
+    for script, places in by_script.items():
         codes = SCRIPT_LANGUAGES[script] if script else ("en",) if code in _NOT_LATIN else (code,)
-        is_own = bytes([each == script for each in scripts])
-        places = np.frombuffer(is_own, bool).nonzero()[0]
-        yield language(code if code in codes else codes[0]), places, list(compress(words, is_own))
+        yield language(code if code in codes else codes[0]), np.array(places), [words[n] for n in places]
