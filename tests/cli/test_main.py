@@ -20,7 +20,7 @@ def test_help_lists_the_commands_without_loading_a_heavy_library():
     assert re.findall(r"^  ([a-z]+) ", done.stdout, re.MULTILINE) == list(COMMANDS)
     imported = set(re.findall(r"\| +(\w+)$", done.stderr, re.MULTILINE))
     assert "click" in imported
-    assert not imported & {"numpy", "msgspec", "flask", "opensearchpy"}
+    assert not imported & {"numpy", "scipy", "msgspec", "flask", "opensearchpy", "rattler"}
 
 
 @pytest.mark.parametrize("name", COMMANDS)

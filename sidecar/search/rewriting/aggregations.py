@@ -191,7 +191,7 @@ def _inside(parts: Json, changes: Changes, typed: bool) -> Json:
             results[subtopics] = _inside(members(results[subtopics]), changes, typed)
         return results
 
-    return parts | {"buckets": _each(parts["buckets"], restored)}
+    return parts | {"buckets": each_bucket(parts["buckets"], restored)}
 
 
 def _from_filters(parts: Json, every: Raw | None, change: Change, terms: Terms, typed: bool) -> Json:
@@ -209,7 +209,8 @@ def _from_filters(parts: Json, every: Raw | None, change: Change, terms: Terms, 
     return meta | terms.written(shown, sum(count for _, count, _ in ranked[terms.size :]))
 
 
-def _each(buckets: Raw, change: Callable[[Raw], Json]) -> Json | list[Json]:
+def each_bucket(buckets: Raw, change: Callable[[Raw], Json | Raw]) -> Json | list[Json | Raw]:
+    """The changed buckets, as a list or by their keys, whichever way they came."""
     if starts_with(buckets, b"["):
         return [change(bucket) for bucket in elements(buckets)]
     return {key: change(bucket) for key, bucket in members(buckets).items()}

@@ -12,9 +12,9 @@ from msgspec import Raw
 from sidecar.search.answer.buckets import Bucket
 from sidecar.search.answer.sub_aggregations import Computed
 from sidecar.search.request.aggregation import Aggregation
-from sidecar.search.rewriting.aggregations import children_of
+from sidecar.search.rewriting.aggregations import children_of, each_bucket
 from sidecar.search.rewriting.order import untyped
-from sidecar.search.wire.jsontext import Json, elements, encode, members
+from sidecar.search.wire.jsontext import Json, encode, members, starts_with
 
 _STANDARD_ERRORS = 3
 _COUNTS = ("doc_count", "sum_other_doc_count", "doc_count_error_upper_bound")
@@ -80,7 +80,7 @@ class _Scale:
         scaled = dict(written)
         for key, result in written.items():
             name = untyped(key, self.typed)
-            if name in definitions and name not in ("key", "meta") and bytes(result)[:1] == b"{":
+            if name in definitions and name not in ("key", "meta") and starts_with(result, b"{"):
                 totals = _totals(definitions[name], definitions)
                 scaled[key] = self._node(result, totals, children_of(definitions[name]))
         return scaled
@@ -92,11 +92,8 @@ class _Scale:
             if isinstance(value := msgspec.json.decode(node[key]), int | float):
                 node[key] = round(value * self.factor) if isinstance(value, int) else value * self.factor
                 node.pop(f"{key}_as_string", None)
-        if buckets := bytes(node.get("buckets", b"")):
-            if buckets.startswith(b"["):
-                node["buckets"] = [self._node(each, (), children) for each in elements(buckets)]
-            else:
-                node["buckets"] = {k: self._node(each, (), children) for k, each in members(buckets).items()}
+        if "buckets" in node:
+            node["buckets"] = each_bucket(node["buckets"], lambda bucket: self._node(bucket, (), children))
         return Raw(encode(node))
 
 
