@@ -4,28 +4,27 @@ The lexicon numbers its words. The numbers depend on what the process has seen b
 never decide an order. Keys, which are hashes of the text, do.
 """
 
-import struct
 import threading
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import count, islice, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sidecar.deadline import check_time
+from sidecar.text.chunks import ChunkCache
 from sidecar.text.cleaning.fields import clean
 from sidecar.text.columns import Column
-from sidecar.text.words import BREAK, DIVIDER, FIELD_END, MAX_WORD_LENGTH, split_chunk
+from sidecar.text.words import BREAK, DIVIDER, FIELD_END
 
 DIVIDER_NUMBER, FIELD_END_NUMBER = 1, 2
-MAX_WORDS = 80_000
-MAX_CHUNKS = 80_000
+MAX_WORDS = 120_000
 MAX_HIT_BYTES = 10_000_000  # about 9,000 openings of 1,500 characters
-MAX_COLUMN_BYTES = 9_000_000  # mostly vectors, which few words of a long text need
+MAX_COLUMN_BYTES = 12_000_000  # mostly vectors, which few words of a long text need
 
 _BREAKS = [BREAK, DIVIDER, FIELD_END]
-_NUMBER = struct.Struct("i")
 _HITS_KEPT_AT_ONCE = 50
 _BYTES_FOR_AN_ENTRY = 200
 _BATCH = 1_000  # words between two looks at the clock, and few enough that their vectors take little room
@@ -33,67 +32,38 @@ _BATCH = 1_000  # words between two looks at the clock, and few enough that thei
 Analysis = Callable[[list[str]], NDArray[Any]]
 
 
-class _Numbers(dict[str, bytes]):
-    """Each word's number as four bytes, which join quicker than integers do. A new word gets the next one."""
-
-    def __init__(self) -> None:
-        self.words: list[str] = []
-
-    def __missing__(self, word: str) -> bytes:
-        number = self[word] = _NUMBER.pack(len(self.words))
-        self.words.append(word)
-        return number
-
-
-class _Chunks(dict[bytes, bytes]):
-    """The numbers of the words in each chunk of text between spaces."""
-
-    def __init__(self, numbers: _Numbers) -> None:
-        self._number_of = numbers.__getitem__
-        self[b"\xff"] = _NUMBER.pack(FIELD_END_NUMBER)
-
-    def __missing__(self, chunk: bytes) -> bytes:
-        words = b"".join(map(self._number_of, split_chunk(chunk.decode())))
-        if len(chunk) <= MAX_WORD_LENGTH:
-            self[chunk] = words
-        return words
-
-    def make_room(self) -> None:
-        """The chunks that were met first stay, since they are the common ones."""
-        if len(self) > MAX_CHUNKS:
-            while len(self) > MAX_CHUNKS * 3 // 4:
-                self.popitem()
-
-
 class Lexicon:
     def __init__(self) -> None:
-        self._numbers = _Numbers()
-        self._chunks = _Chunks(self._numbers)
+        self.words: list[str] = []
+        self._numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        self._chunks = ChunkCache()
         self._columns: dict[Hashable, Column] = {}
         # The words of each hit, by Python's salted hash of its text. The one read last comes last.
         self._hits: OrderedDict[int, bytes] = OrderedDict()
         self._hit_bytes = 0
         self._lock = threading.Lock()
-        self.words = self._numbers.words
         self.numbers_of(_BREAKS)
 
     def read(self, hits: Sequence[tuple[str, str]]) -> NDArray[np.intp]:
         """The words of each title and snippet after cleaning, with FIELD_END after each."""
         hashes = list(map(hash, hits))
         found = {key: words for key in hashes if (words := self._hits.get(key))}
-        # One step for all hits and then the next is a fifth quicker than hit after hit.
-        cleaned = {key: clean(*hit) for key, hit in zip(hashes, hits, strict=True) if key not in found}
-        found |= {key: self._split(fields) for key, fields in cleaned.items()}
+        if new := {key: hit for key, hit in zip(hashes, hits, strict=True) if key not in found}:
+            found |= zip(new, self._packed(new.values()), strict=True)
         self._remember(found)
         return _unpack(map(found.__getitem__, hashes))
 
     def split(self, texts: list[str]) -> NDArray[np.intp]:
         """The words of each text as it stands, with FIELD_END after each."""
-        return _unpack([self._split(texts)])
+        return self._chunks.words(texts, self.numbers_of).astype(np.intp)
 
     def numbers_of(self, words: list[str]) -> NDArray[np.intp]:
+        """A new word gets the next one."""
         with self._lock:
-            return _unpack(map(self._numbers.__getitem__, words))
+            numbers = np.fromiter(map(self._numbers.__getitem__, words), np.intp, len(words))
+            newest_first = list(islice(reversed(self._numbers), len(self._numbers) - len(self.words)))
+            self.words += reversed(newest_first)
+        return numbers
 
     def distinct(self, words: NDArray[np.intp]) -> NDArray[np.intp]:
         """The same as `np.unique`, without a sort."""
@@ -134,7 +104,7 @@ class Lexicon:
         with self._lock:
             hits, columns = list(self._hits.items()), dict(self._columns)
             # Calls under way keep this lexicon, and can do without these.
-            self._hits, self._hit_bytes, self._chunks = OrderedDict(), 0, _Chunks(self._numbers)
+            self._hits, self._hit_bytes, self._chunks = OrderedDict(), 0, ChunkCache()
         is_kept, first = np.arange(len(self.words)) < len(_BREAKS), len(hits)
         while first > 0:
             batch = hits[max(first - _HITS_KEPT_AT_ONCE, 0) : first]
@@ -162,13 +132,11 @@ class Lexicon:
                 self._columns[name] = Column(analyse([]), self._capacity, len(_BREAKS))
             return self._columns[name]
 
-    def _split(self, texts: Iterable[str]) -> bytes:
-        check_time()
-        # No UTF-8 text holds the byte that stands between them.
-        chunks = b" \xff ".join([*[text.encode(errors="replace") for text in texts], b""]).split()
-        with self._lock:
-            self._chunks.make_room()
-            return b"".join(map(self._chunks.__getitem__, chunks))
+    def _packed(self, hits: Iterable[tuple[str, str]]) -> list[bytes]:
+        """Each hit's words after cleaning, at four bytes a word."""
+        words = self._chunks.words([field for hit in hits for field in clean(*hit)], self.numbers_of)
+        ends = (words == FIELD_END_NUMBER).nonzero()[0][1::2] + 1
+        return [words[start:end].tobytes() for start, end in pairwise([0, *ends.tolist()])]
 
     def _remember(self, hits: dict[int, bytes]) -> None:
         """These become the newest hits, and the oldest ones make room."""

@@ -73,12 +73,13 @@ class WordVectors:
         with _encoding:
             pieces = [self.tokenizer.encode(word, add_special_tokens=False).ids for word in words]
         ids = np.fromiter(chain.from_iterable(pieces), np.intp)
-        table = self.table[ids if self.rows is None else self.rows[ids]].astype(np.float32)
+        rows, columns = np.unique(ids if self.rows is None else self.rows[ids], return_inverse=True)
         weights = (
             np.ones(len(ids), np.float32) if self.weights is None else self.weights[ids].astype(np.float32)
         )
         bounds = bounds_of(np.fromiter(map(len, pieces), np.intp))
-        return np.asarray(csr_array((weights, np.arange(len(ids)), bounds), (len(words), len(ids))) @ table)
+        counts = csr_array((weights, columns, bounds), (len(words), len(rows)))
+        return np.asarray(counts @ self.table[rows].astype(np.float32))
 
     @cached_property
     def record(self) -> np.dtype[Any]:

@@ -39,14 +39,12 @@ def test_a_full_lexicon_keeps_the_hits_in_use_and_drops_the_oldest(calls, monkey
     assert len(lexicon.shared_lexicon().words) <= lexicon.MAX_WORDS
 
 
-@pytest.mark.parametrize("limit", ["MAX_COLUMN_BYTES", "MAX_CHUNKS"])
-def test_dropping_what_is_known_of_words_costs_no_hit_and_changes_no_key(calls, monkeypatch, limit):
+def test_dropping_what_is_known_of_words_costs_no_hit_and_changes_no_key(calls, monkeypatch):
     expected = [tokenise(page(number), ("en",)).keys.tolist() for number in range(5)]
     monkeypatch.setattr(lexicon, "_shared", lexicon.Lexicon())
-    monkeypatch.setattr(lexicon, limit, 50)
+    monkeypatch.setattr(lexicon, "MAX_COLUMN_BYTES", 50)
     for _ in range(2):
         calls.clear()
         assert [tokenise(page(number), ("en",)).keys.tolist() for number in range(5)] == expected
     assert not set(calls) & set(page(0))
-    kept = lexicon.shared_lexicon()
-    assert len(kept._chunks) <= 55 if limit == "MAX_CHUNKS" else not kept._columns
+    assert not lexicon.shared_lexicon()._columns
