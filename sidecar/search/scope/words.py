@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from sidecar.clustering.terms.counts import order_by_key
 from sidecar.text.languages.language import Grade
 from sidecar.text.spans import stretches
 from sidecar.text.tokens import Tokens
@@ -28,7 +29,7 @@ class Vocabulary:
     def __init__(self, tokens: Tokens) -> None:
         positions = (tokens.grades > Grade.STOP).nonzero()[0]
         self._tokens = tokens
-        self._positions = positions[tokens.keys[positions].argsort(kind="stable")]
+        self._positions = positions[order_by_key(tokens.keys[positions])]
         self._bounds = stretches(tokens.keys[self._positions])
         uses = np.ones(len(positions), bool), tokens.hits[self._positions], self._bounds
         holders = csr_array(uses, shape=(len(self._bounds) - 1, tokens.hit_count), copy=True)

@@ -3,6 +3,7 @@
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 Assignment = NDArray[np.intp]  # each hit's group, or -1
 # A pull is a mean over a group's members and this many strangers. A sum would let large groups swallow the
@@ -39,7 +40,7 @@ class Graph(Struct, frozen=True):
             return assignment, count
         marks = members(assignment, count)
         weights = marks * self.damping
-        sums = weights @ self.similarities
+        sums = sparse(weights) @ self.similarities
         by_chance = chance_shares(sums @ weights.T) * sums.sum(axis=0)
         pulls = pull(sums, by_chance, marks.sum(axis=1, keepdims=True), self.prior_hits)
         return large_groups(np.where(pulls.max(axis=0) > 0, pulls.argmax(axis=0), -1), count)
@@ -67,6 +68,13 @@ def chance_shares(between: NDArray[np.float32]) -> NDArray[np.float32]:
 def members(assignment: Assignment, count: int) -> NDArray[np.float32]:
     """(groups, hits), with 1 for a member."""
     return np.equal(np.arange(count)[:, None], assignment).astype(np.float32)
+
+
+def sparse(weights: NDArray[np.float32]) -> csr_array:
+    """A hit is in few of the groups, so a dense product would mostly multiply zeros."""
+    cells = np.flatnonzero(weights != 0)
+    starts = cells.searchsorted(np.arange(0, weights.size + 1, weights.shape[1]))
+    return csr_array((weights.take(cells), cells % weights.shape[1], starts), weights.shape)
 
 
 def large_groups(assignment: Assignment, count: int) -> tuple[Assignment, int]:

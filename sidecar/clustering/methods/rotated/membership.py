@@ -3,7 +3,6 @@
 A hit's support for a group is the group's pull on it, made comparable between hits and between groups.
 """
 
-from functools import cached_property
 from itertools import accumulate, pairwise, starmap
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from sidecar.clustering.methods.rotated.graph import Assignment, Graph, chance_shares, members, pull
+from sidecar.clustering.methods.rotated.graph import Assignment, Graph, chance_shares, members, pull, sparse
 
 SIZE_POWER = 0.23  # support is a sum over a group's members, divided by this power of their number
 CLOSE = 1.5  # a hit this much closer to a group than members usually are joins it, however small the group
@@ -43,8 +42,9 @@ class _Forces(Struct, frozen=True):
         return pulls, pulls * scales / (sums[-1] + np.float32(self.mean_degree))
 
 
-class Membership(Struct, frozen=True, dict=True):
-    weights: NDArray[np.float32]  # (groups + families + 1, sample) of their members; the last row is all ones
+class Membership(Struct, frozen=True):
+    # Unlike BLAS, a sparse product adds in one order whatever the batch.
+    weights: csr_array  # (groups + families + 1, sample) of their members; the last row is all ones
     forces: _Forces
     families: list[tuple[int, slice]]  # a parent or -1, and the rows of its children
     typical: NDArray[np.float32]  # (groups, 1) the mean support of a group's members
@@ -52,17 +52,12 @@ class Membership(Struct, frozen=True, dict=True):
 
     def sums(self, similarities: NDArray[np.float32]) -> NDArray[np.float32]:
         """All that `strengths` needs to know of (sample, hits) similarities, in far fewer rows."""
-        sums: NDArray[np.float32] = self._sparse_weights @ similarities
+        sums: NDArray[np.float32] = self.weights @ similarities
         return sums
 
     def strengths(self, sums: NDArray[np.float32]) -> NDArray[np.float32]:
         """(hits, groups)."""
         return self.judge(*self.forces.on(sums))
-
-    @cached_property
-    def _sparse_weights(self) -> csr_array:
-        """Unlike BLAS, a sparse product adds in one order whatever the batch."""
-        return csr_array(self.weights)
 
     def judge(self, pulls: NDArray[np.float32], supports: NDArray[np.float32]) -> NDArray[np.float32]:
         joins = supports > self.least
@@ -90,7 +85,8 @@ def fit_membership(
         group_marks[family_rows[number], graph.hits] = members(assignment, count)
         family_marks[number, graph.hits] = assignment >= 0
     weights = np.vstack((marks * whole.damping, np.ones_like(whole.damping)))
-    sums, sizes = weights @ whole.similarities, group_marks.sum(axis=1, keepdims=True)
+    sparse_weights = sparse(weights)
+    sums, sizes = sparse_weights @ whole.similarities, group_marks.sum(axis=1, keepdims=True)
 
     shares = np.empty_like(sizes)
     for rows in family_rows:
@@ -104,5 +100,5 @@ def fit_membership(
     least = np.minimum(strength * (siblings @ totals), CLOSE * (siblings @ (totals / spread)) * spread)
     least /= siblings @ sizes
     children = [(family.parent, rows) for family, rows in zip(families, family_rows, strict=True)]
-    membership = Membership(weights, forces, children, totals / sizes, least)
+    membership = Membership(sparse_weights, forces, children, totals / sizes, least)
     return membership, membership.judge(pulls, supports)
