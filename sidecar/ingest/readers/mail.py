@@ -11,7 +11,7 @@ from email.utils import getaddresses, parsedate_to_datetime
 from functools import lru_cache
 from itertools import pairwise
 from mmap import mmap
-from typing import Any
+from typing import Any, TypeVar
 
 from sidecar.errors import InvalidInput
 from sidecar.ingest.readers.decoding import decode
@@ -22,6 +22,7 @@ ENDINGS = {".eml", ".emlx", ".mbox"}
 
 # Apple Mail writes the length of the message before it, and its own notes after it.
 _PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:(\d+) *\n)?")
+_ENDS_IN_A_RETURN = re.compile(rb"[^\r\n]*+\r++(?!\n)")  # the first line
 _HEADERS = re.compile(rb"(?:[!-9;-~]++:.*+\n(?:[ \t].*+\n)*+)++")
 # A memo may begin with From and Subject too, and its further such lines would be lost as headers.
 _SIGN_OF_MAIL = re.compile(
@@ -40,6 +41,8 @@ _TEXT_TYPES = ("text/plain", "text/html", "multipart/")  # the last where its bo
 _MAX_TYPE_LENGTH = 4_000
 _ATTACHMENTS_NOTE = "The names of attachments are kept, but their content is not read."
 
+Raw = TypeVar("Raw", bound=bytes | mmap)
+
 
 class _Policy(email.policy.Compat32):
     """The library's newer policy parses every header that it touches, which takes several times as long."""
@@ -50,6 +53,7 @@ class _Policy(email.policy.Compat32):
 
 
 def is_mbox(head: bytes) -> bool:
+    head = _with_line_feeds(head)
     start = _MBOX_START.match(head)
     return bool(start and is_message(head[start.end() :]))
 
@@ -72,7 +76,7 @@ def read_message(raw: bytes, place: str) -> Contents:
 def read_mbox(raw: bytes | mmap, place: str) -> Contents:
     contents = Contents("prose")
     copies: Counter[str] = Counter()
-    for number, message in enumerate(_messages(raw), start=1):
+    for number, message in enumerate(_messages(_with_line_feeds(raw)), start=1):
         try:
             fields = _fields(message)
         except Unreadable as error:
@@ -89,7 +93,13 @@ def read_mbox(raw: bytes | mmap, place: str) -> Contents:
     return contents
 
 
+def _with_line_feeds(raw: Raw) -> Raw | bytes:
+    """Eudora and other programs of the classic Mac OS end a line with a carriage return alone."""
+    return re.sub(rb"\r\n?", b"\n", raw) if _ENDS_IN_A_RETURN.match(raw) else raw
+
+
 def _without_preamble(raw: bytes) -> bytes:
+    raw = _with_line_feeds(raw)
     preamble = _PREAMBLE.match(raw)
     assert preamble
     return raw[preamble.end() :][: int(preamble[1][:12]) if preamble[1] else None]

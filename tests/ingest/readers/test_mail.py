@@ -15,7 +15,7 @@ def read(mail):
     return record.fields
 
 
-@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
 def test_a_message_keeps_its_lines_and_names_its_people(line_end):
     mail = message(
         "Re: Crème brûlée", REPLY, From='"Lée, Ann" <a@a.example>', To="b@a.example, Cy <c@a.example>"
@@ -64,10 +64,11 @@ def test_apple_mail_s_own_notes_are_no_text():
     assert read(b"%d     \n%b<?xml version='1.0'?><plist/>" % (len(raw), raw))["body"] == "They swim."
 
 
-def test_an_mbox_is_split_only_between_messages_and_its_ids_outlive_a_deletion(tmp_path):
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
+def test_an_mbox_is_split_only_between_messages_and_its_ids_outlive_a_deletion(tmp_path, line_end):
     body = "Hello\n\nFrom now on we meet at 10:30\nin the hall.\n\n>From here, turn left."
     mails = [message("First", "One"), message("Second", body), message("First", "One")]
-    (tmp_path / "Inbox").write_bytes(mbox(*mails))
+    (tmp_path / "Inbox").write_bytes(mbox(*mails).replace(b"\n", line_end))
     records = read_file(tmp_path / "Inbox", Layout()).records
     assert [record.fields["body"] for record in records] == ["One", body.replace(">", ""), "One"]
     assert len({record.fields["_id"] for record in records}) == 3
