@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Hashable
 from http import HTTPStatus
 from typing import Any
 
@@ -47,13 +47,21 @@ class Fetcher:
         # The backend warns once per X-Opaque-Id, and not always on the page.
         self.warnings: list[tuple[str, str]] = []
         self._backend, self.max_size = backend, max_size
-        self._sent: dict[Request, asyncio.Task[Reply]] = {}
+        self._started: dict[Hashable, asyncio.Task[Any]] = {}
         self._tasks: list[asyncio.Task[Any]] = []
 
     def start(self, work: Coroutine[Any, Any, Outcome]) -> asyncio.Task[Outcome]:
         """Run `work` beside the caller. Its failure is raised only to whoever awaits it."""
         self._tasks.append(task := asyncio.create_task(work))
         return task
+
+    def start_once(
+        self, key: Hashable, work: Callable[[], Coroutine[Any, Any, Outcome]]
+    ) -> asyncio.Task[Outcome]:
+        """All who give the same key get one task, so each should shield it from their own cancellation."""
+        if key not in self._started:
+            self._started[key] = self.start(work())
+        return self._started[key]
 
     async def with_fallback(
         self,
@@ -81,9 +89,7 @@ class Fetcher:
 
     def prefetch(self, request: Request) -> asyncio.Task[Reply]:
         """Equal requests, such as the windows of two aggregations, are sent once."""
-        if request not in self._sent:
-            self._sent[request] = self.start(self._backend.send(request, self.max_size))
-        return self._sent[request]
+        return self.start_once(request, lambda: self._backend.send(request, self.max_size))
 
     async def fetch(self, request: Request, subject: str) -> Reply:
         """`subject` names the request in errors, as in "the window"."""
@@ -123,7 +129,7 @@ class Fetcher:
 
     async def __aexit__(self, *_: object) -> None:
         # Emptied, so that the replies need not wait for the cycle collector.
-        self._sent.clear()
+        self._started.clear()
         while self._tasks:
             tasks, self._tasks = self._tasks, []
             for task in tasks:

@@ -1,8 +1,9 @@
 """The documents of `background_filter`, and the words in a sample of them.
 
-The fetcher sends equal requests once, so each of these may be asked for early and again when it is needed.
+Each is fetched once for a search, so it may be asked for early and again when it is needed.
 """
 
+import asyncio
 from collections.abc import Sequence
 
 from sidecar.search.answer.job import Job
@@ -37,9 +38,14 @@ async def held_in_sample(
     options = job.aggregation.options
     # The rules were fitted to the sample of this seed, so they would find too much in it.
     body = sample_body(search, options.matches_to_sample, ~options.seed) | {"_source": False}
-    sample = await fetch_window(job.fetcher, search, body, SUBJECT)
-    hits = [hit.identity for hit in sample.hits]
-    return sample, await entries_held(job.fetcher, job.search, hits, entries, fields, SUBJECT)
+
+    async def look_up() -> tuple[Window, Held]:
+        sample = await fetch_window(job.fetcher, search, body, SUBJECT)
+        hits = [hit.identity for hit in sample.hits]
+        return sample, await entries_held(job.fetcher, job.search, hits, entries, fields, SUBJECT)
+
+    key = search.request(body), tuple(entries), tuple(fields)
+    return await asyncio.shield(job.fetcher.start_once(key, look_up))
 
 
 async def look_ahead(job: Job, entries: list[str], fields: Sequence[TextField]) -> None:

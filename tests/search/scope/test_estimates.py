@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from unittest.mock import AsyncMock
 
 import msgspec
 import pytest
@@ -18,6 +19,7 @@ from sidecar.search.request.aggregation import split
 from sidecar.search.request.recognition import Endpoint
 from sidecar.search.scope import background, background_sample, counting, models
 from sidecar.search.scope.estimates import estimated
+from sidecar.search.scope.sampling import entries_held
 from sidecar.search.service import SearchService
 from sidecar.search.wire.messages import Reply, Request
 from tests.search.asking import every_bucket, filter_of, report_of, topics_of, with_topics
@@ -119,6 +121,7 @@ def test_a_large_background_is_sampled_once_for_the_shortlist_and_the_lift(
     monkeypatch.setattr(background_sample, "_SHORTLISTED_EXACTLY", 0)
     monkeypatch.setattr(counting, "_PATIENCE", (0, 0))
     monkeypatch.setattr(Recording, "sent", [])
+    monkeypatch.setattr(background_sample, "entries_held", reading := AsyncMock(wraps=entries_held))
     late = {"size": 0, "query": {"range": {"rank": {"gte": 200}}}}
     asked = with_topics(late, background_filter="*", order="lift", size=3, window_size=window_size)
     answer = answered(backend, library, asked, Recording)
@@ -129,6 +132,7 @@ def test_a_large_background_is_sampled_once_for_the_shortlist_and_the_lift(
         error = bucket["shoc"]["value"]["bg_count"] - counted(backend_url, library, filter_of(bucket))
         assert abs(error) <= (SIZE / 8 if window_size < SIZE else 0)
     assert sum(b'"_name"' in body for body in Recording.sent) == 2  # the matches, and the background
+    assert reading.await_count == 1
 
 
 def test_a_count_that_cannot_end_in_time_is_not_even_sent(backend, backend_url, library, monkeypatch):
