@@ -111,6 +111,10 @@ def lsa_seconds(collection):
 
 def peer(client, sidecar, collection):
     collection.load(client)
+    # A backend that has just started overruns the budget, and the sidecar would then keep to small samples.
+    with running_sidecar(client.transport.get_connection().host, "--time-budget", 60) as patient:
+        for seed in range(RUNS):
+            overview(patient, collection.index, seed)
     first, refresh = report(f"{collection.name}, {len(collection.documents):,}", sidecar, collection.index)
     lsa = median(lsa_seconds(collection) for _ in range(3))
     print(
