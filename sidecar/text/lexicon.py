@@ -20,9 +20,9 @@ from sidecar.text.columns import Column
 from sidecar.text.words import BREAK, DIVIDER, FIELD_END
 
 DIVIDER_NUMBER, FIELD_END_NUMBER = 1, 2
-MAX_WORDS = 120_000
+MAX_WORDS = 100_000
 MAX_HIT_BYTES = 10_000_000  # about 9,000 openings of 1,500 characters
-MAX_COLUMN_BYTES = 12_000_000  # mostly vectors, which few words of a long text need
+MAX_COLUMN_BYTES = 9_000_000  # mostly vectors, which few words of a long text need
 
 _BREAKS = [BREAK, DIVIDER, FIELD_END]
 _HITS_KEPT_AT_ONCE = 50
