@@ -92,7 +92,8 @@ def test_an_unknown_language_of_a_hit_falls_back_quietly(code):
 
 def test_every_snowball_language_has_a_code():
     names = {name.lower() for name in LANGUAGE_NAMES.values()}
-    assert {name for name in Stemmer.algorithms() if "porter" not in name} <= names
+    variants = {"porter", "dutch_porter", "earlymodernenglish"}
+    assert set(Stemmer.algorithms()) - variants <= names
 
 
 @pytest.mark.parametrize("code", LANGUAGE_NAMES)

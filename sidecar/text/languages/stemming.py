@@ -1,4 +1,4 @@
-"""Stems: by a Snowball stemmer where there is one, and else by a list of endings."""
+"""Stems: by a list of endings where a language has one, and else by a Snowball stemmer."""
 
 import re
 from functools import cache
@@ -32,9 +32,9 @@ _FLEETING_VOWEL = re.compile(r"(?<=\w{3})[eoео](?=[kcnlкцнл]$)", re.MULTIL
 
 
 def stemmer_of(code: str) -> str | None:
-    """The name of the Snowball stemmer."""
+    """The name of the Snowball stemmer. After a list of endings, it would cut into the stem."""
     name = LANGUAGE_NAMES[_NEIGHBOURS.get(code, code)].lower()
-    return name if name in _SNOWBALL else None
+    return name if name in _SNOWBALL and not _endings(code) else None
 
 
 def stems(folded: list[str], code: str) -> list[str]:
