@@ -73,6 +73,13 @@ def overview(sidecar, index, seed, query=None, children=None, options=None):
     return seconds, own, json.loads(answer)["aggregations"]["topics"]
 
 
+def warm_up(client, index):
+    """A new index can overrun the budget once, and the timed sidecar would then keep to small samples."""
+    with running_sidecar(client.transport.get_connection().host, "--time-budget", 60) as patient:
+        for seed in range(RUNS):
+            overview(patient, index, seed)
+
+
 def report(name, sidecar, index, **search):
     """Each seed draws another sample, so a first search finds nothing cached. A refresh repeats it."""
     overview(sidecar, index, 0, **search)
@@ -111,10 +118,7 @@ def lsa_seconds(collection):
 
 def peer(client, sidecar, collection):
     collection.load(client)
-    # A backend that has just started overruns the budget, and the sidecar would then keep to small samples.
-    with running_sidecar(client.transport.get_connection().host, "--time-budget", 60) as patient:
-        for seed in range(RUNS):
-            overview(patient, collection.index, seed)
+    warm_up(client, collection.index)
     first, refresh = report(f"{collection.name}, {len(collection.documents):,}", sidecar, collection.index)
     lsa = median(lsa_seconds(collection) for _ in range(3))
     print(
@@ -125,6 +129,7 @@ def peer(client, sidecar, collection):
 def growth(client, sidecar, collection):
     for count in SIZES:
         index = grown_index(client, collection, count)
+        warm_up(client, index)
         report(f"{count:,} documents", sidecar, index)
         report(f"{count:,} documents, by month", sidecar, index, children=BY_MONTH)
         report(f"{count:,} documents, rising", sidecar, index, query=LAST_MONTH, options=RISING)
