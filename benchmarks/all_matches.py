@@ -23,7 +23,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.labelled_collections import most_text, read_collections
 from tests.backend import chosen_backend
-from tests.serving import running_sidecar
+from tests.serving import PATIENT, running_sidecar
 
 SIZES = (10_000, 100_000, 1_000_000)
 TOPICS = 20
@@ -75,7 +75,7 @@ def overview(sidecar, index, seed, query=None, children=None, options=None):
 
 def warm_up(client, index):
     """A new index can overrun the budget once, and the timed sidecar would then keep to small samples."""
-    with running_sidecar(client.transport.get_connection().host, "--time-budget", 60) as patient:
+    with running_sidecar(client.transport.get_connection().host, *PATIENT) as patient:
         for seed in range(RUNS):
             overview(patient, index, seed)
 

@@ -23,7 +23,7 @@ import sidecar
 from sidecar.demo import corpus
 from tests.backend import chosen_backend
 from tests.ingest.writing import mbox, pdf, saved, slides, word, write_folder
-from tests.serving import running_sidecar
+from tests.serving import PATIENT, running_sidecar
 
 COLUMNS = ["id", "title", "text", "library", "words"]
 FEW_ROWS, SOME_ROWS, MANY_ROWS = (f"{count:,} rows of CSV" for count in (100, 10_000, 100_000))
@@ -66,7 +66,7 @@ def main():
 def measure_with_servers(inputs, topic_set):
     prefix = f"bench-{uuid.uuid4().hex[:8]}"
     indices = {label: f"{prefix}-{number}" for number, label in enumerate(inputs)}
-    with chosen_backend() as backend_url, running_sidecar(backend_url, "--time-budget", 60) as server:
+    with chosen_backend() as backend_url, running_sidecar(backend_url, *PATIENT) as server:
         direct, through = ["--url", backend_url], ["--url", server.url]
         try:
             for label, path in inputs.items():

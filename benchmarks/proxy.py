@@ -26,7 +26,7 @@ from benchmarks.labelled_collections import matching, read_collections
 from sidecar.demo import corpus
 from sidecar.demo.opensearch import free_port, wait_for
 from tests.backend import chosen_backend
-from tests.serving import running_sidecar
+from tests.serving import PATIENT, running_sidecar
 from tests.web.wire import JSON, call, connect, metric, stand_in
 
 PARTS = ["relay", "first", "features", "start"]
@@ -163,7 +163,7 @@ def clustered(query, hint=None, aggs=None, **options):
 def backend_requests(backend_url, collection):
     """For each query, the searches that the sidecar sends for it, once it knows the index."""
     target, sent = f"/{collection.index}/_search", {}
-    with stand_in() as recorder, running_sidecar(recorder.url, "--time-budget", 60) as sidecar:
+    with stand_in() as recorder, running_sidecar(recorder.url, *PATIENT) as sidecar:
         for query in [*collection.queries[-2:], *collection.queries]:
             recorder.behave(lambda exchange: exchange.forward(backend_url))
             call(sidecar.url, "POST", target, clustered(query))

@@ -19,7 +19,7 @@ from opensearchpy import OpenSearch
 from benchmarks.labelled_collections import Collection, matching, most_text, read_collections
 from benchmarks.labelled_sets import FIRST_SCREEN, result_set_of, score, steadiness
 from tests.backend import chosen_backend
-from tests.serving import running_sidecar
+from tests.serving import PATIENT, running_sidecar
 
 JUDGED_HITS = 300
 FEWEST_HITS = 20  # a query with fewer is not scored
@@ -130,7 +130,7 @@ def main(workloads, corpora, show, options, url):
         if not url:
             backend_url = stack.enter_context(chosen_backend())
             # The scores must not depend on how busy the machine is.
-            url = stack.enter_context(running_sidecar(backend_url, "--time-budget", 60)).url
+            url = stack.enter_context(running_sidecar(backend_url, *PATIENT)).url
         client = stack.enter_context(OpenSearch(url, timeout=120))
         print(f"{'workload':9}{'collection':20} bcubed screen  named steady  in topics  topics")
         for workload in workloads or WORKLOADS:
