@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.backend import chosen_backend
 from tests.dashboards.panels import DECEMBER, FOLDER, WHOLE_YEAR, with_answer
-from tests.serving import running_sidecar
+from tests.serving import PATIENT, running_sidecar
 from tests.sets.tickets import indexed, tickets
 
 PANELS = [
@@ -36,7 +36,7 @@ def main(file):
     with (
         chosen_backend() as backend_url,
         indexed(backend_url, tickets(12_000)) as index,
-        running_sidecar(backend_url, "--time-budget", 60) as sidecar,
+        running_sidecar(backend_url, *PATIENT) as sidecar,
         sync_playwright() as playwright,
     ):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 import pytest
 
 from tests.search.corpus import loaded_library
-from tests.serving import Sidecar, running_sidecar
+from tests.serving import PATIENT, Sidecar, running_sidecar
 from tests.web.wire import StandIn, stand_in
 
 
@@ -40,7 +40,7 @@ def running_front(backend_url, *flags):
 
 @pytest.fixture(scope="session")
 def _front(backend_url):
-    with running_front(backend_url, "--max-in-flight", 2, "--time-budget", 60) as front:
+    with running_front(backend_url, "--max-in-flight", 2, *PATIENT) as front:
         yield front
 
 

@@ -12,7 +12,7 @@ from sidecar.clustering.options import ClusterOptions, option_warnings, parse_op
 from tests.clustering.subjects import twelve
 from tests.search.asking import JAGUAR, report_of, search, topics_of, with_topics
 from tests.search.test_carrot2 import REQUEST
-from tests.serving import running_sidecar
+from tests.serving import PATIENT, running_sidecar
 from tests.web.wire import call
 
 IDLE = "Option [semantic] has no effect under the method [orthogonal]"
@@ -25,7 +25,7 @@ def server(backend_url, library, tmp_path_factory):
     settings.write_text(
         f'[defaults]\nmethod = "orthogonal"\nsemantic = true\n[sources.library]\nindex = "{library}"\n'
     )
-    with running_sidecar(backend_url, "--config", settings, "--time-budget", 60) as running:
+    with running_sidecar(backend_url, "--config", settings, *PATIENT) as running:
         yield running
 
 

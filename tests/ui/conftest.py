@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.conftest import missing
 from tests.metasearch.front import running_front
-from tests.serving import running_sidecar
+from tests.serving import PATIENT, running_sidecar
 from tests.ui.articles import articles, indexed
 from tests.ui.browsers import launch_chromium, launch_firefox
 from tests.ui.explorer_page import ExplorerPage
@@ -114,7 +114,7 @@ def servers(backend_url, index, tmp_path_factory):
         flags += ["--defaults", '{"size": 12, "exclude_labels": ["Dodos"]}', "--topic-sets", sets]
         with (
             running_front(backend_url) as guard,
-            running_sidecar(guard.url, *flags, "--time-budget", 60) as sidecar,
+            running_sidecar(guard.url, *flags, *PATIENT) as sidecar,
         ):
             yield SimpleNamespace(url=sidecar.url, guard=guard, blog=blog)
 

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from tests.cluster import running_cluster
 from tests.conftest import missing
-from tests.serving import running_sidecar
+from tests.serving import PATIENT, running_sidecar
 from tests.ui.articles import EACH, SUBJECTS, indexed
 from tests.ui.explorer_page import ExplorerPage
 from tests.ui.nginx import running_nginx
@@ -78,7 +78,7 @@ def test_tied_hits_are_each_listed_once_on_an_index_with_a_replica(visit):
         running_cluster(2) as (url, _),
         OpenSearch(url, timeout=90) as client,
         indexed(url, [], number_of_replicas=1, refresh_interval=-1) as name,
-        running_sidecar(url, "--time-budget", 60) as sidecar,
+        running_sidecar(url, *PATIENT) as sidecar,
     ):
         # The copies then take strict turns.
         client.cluster.put_settings(

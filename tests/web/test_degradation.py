@@ -101,7 +101,7 @@ def test_overload_sheds_clustering_while_all_else_flows(backend_url, jaguars, di
             release.wait(60)
         exchange.forward(backend_url)
 
-    flags = ["--max-in-flight", 2, "--time-budget", 60]
+    flags = ["--max-in-flight", 2, *PATIENT]
     with stand_in() as node, running_sidecar(node.url, *flags) as sidecar, ThreadPoolExecutor() as pool:
         node.behave(hold_windows)
         search = (sidecar.url, "POST", f"/{jaguars}/_search")

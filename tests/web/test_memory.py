@@ -15,7 +15,7 @@ from sidecar.search.resources.memory import Account, Memory
 from sidecar.search.wire.messages import Request
 from sidecar.web.backend.node import Timeouts
 from sidecar.web.backend.upstream import Upstream
-from tests.serving import running_sidecar, wait_until
+from tests.serving import PATIENT, running_sidecar, wait_until
 from tests.web.conftest import Rig
 from tests.web.wire import MEGABYTE, Exchange, growth_during, open_socket, stand_in
 
@@ -27,7 +27,7 @@ NO_HITS = b'{"hits":{"hits":[]}}'
 
 @pytest.fixture(scope="module")
 def _small():
-    flags = ["--max-memory-mb", 24, "--max-body-mb", 2, "--time-budget", 60, "--log-level", "debug"]
+    flags = ["--max-memory-mb", 24, "--max-body-mb", 2, *PATIENT, "--log-level", "debug"]
     with stand_in() as node, running_sidecar(node.url, *flags) as sidecar:
         yield Rig(node, sidecar)
 
